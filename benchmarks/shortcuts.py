@@ -1,47 +1,69 @@
-"""The default resolution against `packet`, on seeded random cases.
+"""The default resolution against `packet`, and against itself with larger budgets of work.
 
-Run `python -m benchmarks.shortcuts [CASES]`. It prints each case that is over 3% apart.
+Run `python -m benchmarks.shortcuts [CASES [FIRST_SEED]]`. It prints each case that is far apart.
 """
 
 import sys
 from typing import NamedTuple
 
-from loky import get_reusable_executor
+from loky import ProcessPoolExecutor
 
-from benchmarks import random_cases
 from benchmarks.scoring import Row, report
+from labkit.fidelity import budget
 
 _CLOSE, _FAR = 0.03, 0.05
+_MORE_WORK = 4
 
 
-class Gap(NamedTuple):
-    seed: int
-    share: float
+class Answer(NamedTuple):
+    seconds: float
     settled: bool
-    congested: bool
+    in_frames: bool
     command: str
 
 
-def gap(seed: int) -> Gap:
-    case = random_cases.case(seed)
-    quick, exact = case.run(), case.run("packet")
-    share = abs(quick.seconds / exact.seconds - 1)
-    return Gap(seed, share, quick.settled, exact.in_frames, quick.command)
+def answer(seed: int, resolution: str) -> Answer:
+    # Imported only now, since other budgets are worked out from those that `enlarge` changes.
+    from benchmarks import random_cases
+
+    run = random_cases.case(seed).run(resolution)
+    return Answer(run.seconds, run.settled, run.in_frames, run.command)
 
 
-def main(count: int = 500) -> int:
-    gaps = []
-    for each in get_reusable_executor(2).map(gap, range(count)):
-        gaps.append(each)
-        if each.share > _CLOSE:
-            print(each, flush=True)
-    silent = sum(each.share > _FAR and each.settled for each in gaps)
+def enlarge(times: int) -> None:
+    for name in ("QUICK", "PATIENT", "UTMOST"):
+        setattr(budget, name, times * getattr(budget, name))
+
+
+def answers(seeds: range, resolution: str = "train", budgets: int = 1) -> list[Answer]:
+    with ProcessPoolExecutor(2, initializer=enlarge, initargs=(budgets,)) as workers:
+        return list(workers.map(answer, seeds, [resolution] * len(seeds)))
+
+
+def gaps(usual: list[Answer], others: list[Answer], shown: float, what: str) -> list[float]:
+    found = [abs(a.seconds / b.seconds - 1) for a, b in zip(usual, others, strict=True)]
+    for each, gap in zip(usual, found, strict=True):
+        if gap > shown:
+            print(f"{gap:.1%} from {what}{', and says so' * (not each.settled)}: {each.command}")
+    return found
+
+
+def main(count: int = 500, first: int = 0) -> int:
+    seeds = range(first, first + count)
+    usual, exact = answers(seeds), answers(seeds, "packet")
+    off = gaps(usual, exact, _CLOSE, "packet")
+    moved = gaps(usual, answers(seeds, budgets=_MORE_WORK), budget.SETTLED, "larger budgets")
+
+    def silent(found: list[float], most: float) -> int:
+        return sum(gap > most and each.settled for each, gap in zip(usual, found, strict=True))
+
     return report(
         [
-            Row("cases in frames", sum(each.congested for each in gaps)),
-            Row("% within 3%", 100 * sum(each.share <= _CLOSE for each in gaps) / count, least=99),
-            Row("cases past 5% that do not say so", silent, most=0),
-            Row("cases that say they have not settled", sum(not each.settled for each in gaps)),
+            Row("cases in frames", sum(each.in_frames for each in exact)),
+            Row("% within 3%", 100 * sum(gap <= _CLOSE for gap in off) / count, least=99),
+            Row("cases past 5% that do not say so", silent(off, _FAR), most=0),
+            Row("cases that budgets move over 2% unsaid", silent(moved, budget.SETTLED), most=0),
+            Row("cases that say they have not settled", sum(not each.settled for each in usual)),
         ]
     )
 

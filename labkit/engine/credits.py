@@ -6,10 +6,6 @@ import numpy as np
 
 from labkit.engine.program import COST_BITS, NONE, Ints, Program
 
-# A train may be longer than a buffer, so buffers grow to keep the next train close behind. The
-# rate that the real credits allow is kept by pacing instead.
-_SPARE_TRAINS = 2
-
 
 class Credits(NamedTuple):
     """`slots` and `link` have a row for each pool; the rest have one for each hop."""
@@ -65,18 +61,14 @@ def assign_credits(program: Program, train: int) -> Credits:
     pace = burst_ps = np.zeros_like(spends)
     if train > 1:
         trains = program.trains(train)[program.hop_flow]
-        spending = (spends != NONE) & (trains > 1)
-        pace, burst_ps = _pacing(program, np.where(spending, slots[spends], 0))
-        pool_train = np.full_like(slots, train)
-        if program.fabric:
-            np.minimum.at(pool_train, spends[spends != NONE], trains[spends != NONE])
-        slots = np.where(pool_train > 1, slots // pool_train + _SPARE_TRAINS, slots)
-        # A train may wait a turn at each hop of a window. Buffers inside it grow with it, so that
-        # one with room for the whole window still has.
+        pace, burst_ps = _pacing(program, slots, np.where(trains > 1, spends, NONE))
+        slots = _in_trains(program, train, slots, spends)
+        # A train may wait a turn at each hop of a window, and waits half of one on average. Buffers
+        # inside the window grow with it, so that one with room for the whole window still has.
         extra = np.where(windowed, flows.window_hop, 0)[program.hop_flow]
         inside = (own > 0) & (np.arange(len(own)) - first[program.hop_flow] <= extra)
         inside &= trains > 1
-        slots[spends[inside]] += extra[inside]
+        slots[spends[inside]] += extra[inside] // 2
     if program.fabric:
         vls, vl = program.fabric.virtual_lanes, program.fabric.hop_vl[on_vl]
         spends[on_vl] = len(slots) + vl
@@ -87,14 +79,31 @@ def assign_credits(program: Program, train: int) -> Credits:
     return Credits(slots, link, spends, np.roll(buffered, 1), clears, completes, pace, burst_ps)
 
 
-def _pacing(program: Program, slots: Ints) -> tuple[Ints, Ints]:
-    """The rate of `slots` packets in each round trip, at hops where that is the tighter limit."""
+def _in_trains(program: Program, train: int, slots: Ints, spends: Ints) -> Ints:
+    """Each buffer in trains of their mean length, rounded up. Pacing keeps the real credits' rate.
+
+    One that flows share holds a train of each, as it would a packet. With fewer, the next link
+    would take turns between its inputs, and not between their flows.
+    """
+    pool, flow = spends[spends != NONE], program.hop_flow[spends != NONE]
+    packets, trains = (
+        np.bincount(pool, program.flow_sends(each)[flow], len(slots)).astype(np.int64)
+        for each in (1, train)
+    )
+    flows = np.bincount(pool, minlength=len(slots))
+    in_trains = np.maximum(slots * trains // np.maximum(packets, 1) + 1, flows)
+    return np.where(packets > trains, np.minimum(in_trains, slots), slots)
+
+
+def _pacing(program: Program, pool_slots: Ints, spends: Ints) -> tuple[Ints, Ints]:
+    """The rate of a pool's packets in each round trip, if that is the tighter limit for any flow."""
+    slots = np.where(spends != NONE, pool_slots[spends], 0)
     flows, one_packet = program.flows, packet_ps(program)
     round_trip = one_packet + 2 * program.links.latency_ps[program.hops.link]
     windowed = flows.window > 0
     round_trip[program.first_hop[windowed]] = window_round_trip_ps(program)[windowed]
     slowest = np.maximum.reduceat(one_packet, program.first_hop)[program.hop_flow]
-    binds = (slots > 0) & (round_trip > slots * one_packet)
+    binds = np.isin(spends, spends[(slots > 0) & (round_trip > slots * one_packet)])
     in_flight = np.maximum(slots, 1) * flows.packet[program.hop_flow]
     # Packets leave in bursts, a round trip apart. On average they are half a gap ahead of pace.
     burst_ps = np.maximum(round_trip - slots * slowest, 0) // 2

@@ -177,13 +177,17 @@ class Program:
             trains[framed] = 1
         return trains
 
-    def sends(self, train: int) -> int:
-        """How many times a link sends, when packets go in trains of `train`."""
+    def flow_sends(self, train: int) -> NDArray[np.float64]:
+        """How many trains each flow sends, when they have `train` packets at most."""
         moving = self.operations.flow != NONE
         flow = self.operations.flow[moving]
         trains = -(-self.operations.size[moving] // (self.flows.packet * self.trains(train))[flow])
+        return np.bincount(flow, trains, len(self.flows.packet)).astype(np.float64)
+
+    def sends(self, train: int) -> int:
+        """How many times a link sends, when packets go in trains of `train`."""
         # Not a dot product, which would wake the linear algebra library's threads.
-        return int((trains.astype(np.float64) * self.flows.hop_count[flow]).sum())
+        return int((self.flow_sends(train) * self.flows.hop_count).sum())
 
 
 class SendLog(NamedTuple):

@@ -6,6 +6,8 @@ every computer.
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from labkit.engine.driver import Progress
@@ -18,10 +20,10 @@ MOST_OPERATIONS = 8_000_000
 # Building an operation, and its own events, cost as much as this many sends.
 OPERATION_EVENTS = 25
 # No shortcut is taken to save less than QUICK. The more an answer is in doubt, the more a further
-# try may cost. One that is still in doubt by over SETTLED says so.
+# try may cost. One that is still in doubt by over SETTLED says so. All other budgets are multiples
+# of these three.
 QUICK, PATIENT, UTMOST = 2_000_000, 15_000_000, 120_000_000
-STEADY, SETTLED = 0.005, 0.02
-_WORTH = ((STEADY, QUICK), (0.012, PATIENT), (SETTLED, UTMOST))
+STEADY, _DOUBTFUL, SETTLED = 0.005, 0.012, 0.02
 
 _GLANCE_SECONDS = 1.0
 _EVENTS_A_SECOND = 7e6 if sys.platform == "emscripten" else 14e6
@@ -49,22 +51,44 @@ def check_operations(count: int, resolution: str) -> None:
 
 def worth_another(doubt: float, work: float) -> bool:
     """Whether to spend `work` on an answer that may be off by the share `doubt`."""
-    return any(doubt > least and work <= most for least, most in _WORTH)
+    worth = ((STEADY, QUICK), (_DOUBTFUL, PATIENT), (SETTLED, UTMOST))
+    return any(doubt > least and work <= most for least, most in worth)
+
+
+def likely_work(doubt: float, work: float) -> float:
+    """Of all the tries that will be worth making, if each costs double and halves the doubt."""
+    return work + likely_work(doubt / 2, 2 * work) if worth_another(doubt, work) else 0
 
 
 @dataclass
 class Meter:
-    """Adds up the work of one request, and gives notice once if it will be long."""
+    """Adds up the work of one request, and gives notice if it will be long."""
 
     resolution: str
     progress: Progress | None = None
-    spent: float = 0
-    told: bool = False
+    _spent: float = 0
+    _announced: float | None = None  # the work by which the last notice said that it would end
+    _repeats: float = 1
 
     def spend(self, work: float, why: str) -> None:
-        if (self.spent + work) / _EVENTS_A_SECOND > notice.LONG_SECONDS:
-            self._tell(work / _EVENTS_A_SECOND, why)
-        self.spent += work
+        self.expect(work, why)
+        self._spent += work
+
+    def expect(self, work: float, why: str) -> None:
+        """So much is still to come. It speaks again only if that is well past what it has said."""
+        work, said = work * self._repeats, self._announced
+        if self._spent + work > (said or 0) + notice.LONG_SECONDS * _EVENTS_A_SECOND:
+            self._announced = self._spent + work
+            notice.announce(work / _EVENTS_A_SECOND, why, again=said is not None)
+
+    @contextmanager
+    def repeated(self, times: float) -> Iterator[None]:
+        """For work that smaller runs will repeat, which makes it so many `times` as much."""
+        before, self._repeats = self._repeats, self._repeats * times
+        try:
+            yield
+        finally:
+            self._repeats = before
 
     def watching(self, why: str) -> Progress:
         """For one run of the engine. If this computer turns out slow, the notice is still given."""
@@ -79,12 +103,8 @@ class Meter:
             began, before = first[0]
             if now - began > _GLANCE_SECONDS:
                 left = (now - began) * (total - done) / max(done - before, 1)
-                if now - began + left > notice.LONG_SECONDS:
-                    self._tell(left, why)
+                if self._announced is None and now - began + left > notice.LONG_SECONDS:
+                    self._announced = self._spent
+                    notice.announce(left, why)
 
         return watch
-
-    def _tell(self, seconds: float, why: str) -> None:
-        if not self.told:
-            self.told = True
-            notice.announce(seconds, why)

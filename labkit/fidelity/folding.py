@@ -29,7 +29,8 @@ from labkit.workloads.graph import ProcessGroup
 
 _MOST_ODD = 3
 # Past this, as with racks of 72 GPUs, the counts go up in twos and are not doubled.
-_MANY_STEPS = 700_000
+_MANY_STEPS = budget.UTMOST // 170
+_IRREGULAR = "a few nodes do not show how the time grows, so more must be simulated"
 
 
 class Fold:
@@ -64,7 +65,8 @@ class Fold:
 
     def final(self) -> tuple[Plan, Result]:
         counts = list(self._counts)
-        top = self._at(counts[-1]).final()
+        with self._meter.repeated(sum(counts) / counts[-1]):
+            top = self._at(counts[-1]).final()
         if counts[-1] == self._count:
             return self._outcome(top, top.end_ps, np.ones(len(top.result.busy_ps)), True)
         # More nodes make a pipeline longer to fill, and leave its pace as it is.
@@ -82,6 +84,7 @@ class Fold:
             if not (fits and budget.worth_another(doubt, work)):
                 is_sure = doubt <= budget.SETTLED and self._is_typical(counts[-1])
                 return self._outcome(top, end_ps, more, is_sure)
+            self._meter.expect(budget.likely_work(doubt, work), _IRREGULAR)
             if further == self._count:
                 whole = self._at(further).final()
                 return self._outcome(whole, whole.end_ps, np.ones(len(whole.result.busy_ps)), True)

@@ -12,8 +12,9 @@ LONG_SECONDS = 10.0
 logger = logging.getLogger("labkit.notice")
 
 
-def announce(seconds: float, why: str) -> None:
-    logger.warning("This will take about %s: %s.", _roughly(seconds), why)
+def announce(seconds: float, why: str, again: bool = False) -> None:
+    takes = "needs more checks, and will take another" if again else "will take about"
+    logger.warning("This %s %s: %s.", takes, _roughly(seconds), why)
 
 
 class Countdown:

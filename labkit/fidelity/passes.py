@@ -9,17 +9,10 @@ import numpy as np
 
 from labkit.engine import driver
 from labkit.engine.credits import packet_ps
-from labkit.engine.program import COST_BITS, NONE, Ints, Program, Result
+from labkit.engine.program import COST_BITS, NONE, Program, Result
 from labkit.errors import InputError
-from labkit.fidelity.budget import (
-    PATIENT,
-    QUICK,
-    SETTLED,
-    UTMOST,
-    Meter,
-    check_events,
-    worth_another,
-)
+from labkit.fidelity import trains
+from labkit.fidelity.budget import PATIENT, QUICK, SETTLED, UTMOST, Meter, check_events
 from labkit.fidelity.congestion import ideal, in_frames, is_congested, opening
 from labkit.fidelity.shortcuts import SAMPLED, TRAINS
 
@@ -28,19 +21,13 @@ Namer = Callable[[int], str]
 _WHOLE = 2**40  # a train longer than any transfer
 
 # Trains are as short as this many events allow, so a small run is simulated packet by packet.
-_DRAFT_EVENTS, _MOST_DRAFT_EVENTS = 80_000, 12_000_000
-_CHEAP_DRAFT_EVENTS = 100_000
+_DRAFT_EVENTS, _MOST_DRAFT_EVENTS = QUICK // 25, UTMOST // 10
+_CHEAP_DRAFT_EVENTS = QUICK // 20
 _LEAST_TRAINS_IN_A_TRANSFER = 2
 _LONGEST_TRAIN_BYTES = 2**24
 
-# A link busy for less than _LIGHT of its time in use delays little. One that is busy for more than
-# _SATURATED of the whole run sets the time.
-_LIGHT, _SATURATED = 0.3, 0.98
-# How far its flows must be able to overfill a link for their order on it to matter.
-_CROWDED = 1.05
-_REFINEMENT = 4
-# With fewer trains than this in a transfer, two runs can agree and both be wrong.
-_SHORT = 24
+# A link that is busy for this share of the whole run sets the time.
+_SATURATED = 0.98
 
 # Beside frames, trains may add this share to the events that the frames need anyway.
 _BESIDE_FRAMES = 0.25
@@ -73,6 +60,7 @@ class Passes:
         self.program, self._meter, self._log_sends, self._name = program, meter, log_sends, name
         self._ideal, self._done = ideal(program), dict[Grain, Result]()
         self._crossings, self._packet_hops = self._ideal.sends(_WHOLE), self._ideal.sends(1)
+        self._packets = self._packet_hops / max(self._crossings, 1)  # in a transfer
 
     def at(self, grain: Grain) -> Result:
         grain = grain._replace(frames=grain.frames and self.program.fabric is not None)
@@ -122,7 +110,8 @@ class Passes:
         if self.needs_frames:
             return self.work_at(self._beside_frames)
         if self.is_contested:
-            return min(_SHORT * self._crossings, self._packet_hops)
+            shorter = trains.until_short(self.draft.train, self._packets)
+            return self.draft.events + sum(self.work_at(Grain(train)) for train in shorter)
         return self.draft.events
 
     @cached_property
@@ -208,19 +197,19 @@ class Passes:
 
     def _sampled(self, share: float) -> tuple[Grain, bool]:
         """Run a `share` of the start both in frames and in trains, and then twice as much."""
-        trains, ends = Grain(self.draft.train), [(0, 0)]
+        coarse, ends = Grain(self.draft.train), [(0, 0)]
         for each in (share / 2, share, 2 * share):
             start = Passes(opening(self.program, self.draft, each), self._meter, name=self._name)
-            ends.append((start.at(self._beside_frames).end_ps, start.at(trains).end_ps))
+            ends.append((start.at(self._beside_frames).end_ps, start.at(coarse).end_ps))
         frames_ps, trains_ps = np.diff(ends, axis=0).T
         _, before, slowdown = (frames_ps / np.maximum(trains_ps, 1)).tolist()
         part, whole = (
-            run.busy_ps / max(run.busy_ps.sum(), 1) for run in (start.at(trains), self.draft)
+            run.busy_ps / max(run.busy_ps.sum(), 1) for run in (start.at(coarse), self.draft)
         )
         is_typical = np.abs(part - whole).sum() / 2 <= _TYPICAL
         if is_typical and abs(before - slowdown) <= SETTLED * slowdown:
-            return trains._replace(slowdown=slowdown), True
-        return trains._replace(slowdown=ends[-1][0] / max(ends[-1][1], 1)), False
+            return coarse._replace(slowdown=slowdown), True
+        return coarse._replace(slowdown=ends[-1][0] / max(ends[-1][1], 1)), False
 
     def _slowed(self, grain: Grain) -> Result:
         result = self.at(Grain(grain.train))
@@ -231,69 +220,24 @@ class Passes:
         return replace(result, **times, shortcuts=(*result.shortcuts, SAMPLED))
 
     def _refined(self) -> tuple[Grain, bool]:
-        """Shorten the draft's trains until doing so no longer moves the time.
-
-        Trains are exact when flows take turns at no link, and when one link is always busy. In
-        between, which of two transfers ends first can shift all that follows.
-        """
-        train, packets = self.draft.train, self._packet_hops / self._crossings
-        # Where trains are short already, longer ones are a cheaper check than shorter ones.
-        is_short = packets / train >= _SHORT and not self._is_cheap_to_check
-        coarser = train * _REFINEMENT if is_short else None
-        moves: list[float] = []  # between tries whose trains were short
-        while train > 1:
-            moved = 1.0
-            if coarser:
-                move = self.at(Grain(train)).end_ps / self.at(Grain(coarser)).end_ps - 1
-                moved = abs(move)
-                moves += [move] * (packets / coarser >= _SHORT)
-            is_long = not coarser or packets / train < _SHORT
-            finer = max(train // (_REFINEMENT if is_long else 2), 1)
-            work = self.work_at(Grain(finer))
-            # Trains of two or three packets have little left to hide.
-            is_fine = finer == 1 and moved <= SETTLED and work > QUICK
-            is_wanted = worth_another(moved, work) and not is_fine
-            if not (is_wanted or (is_long and work <= 2 * PATIENT)):
-                return Grain(train), moved <= SETTLED and not _wanders(moves)
-            coarser, train = train, finer
-        return Grain(1), True
-
-    @cached_property
-    def _is_cheap_to_check(self) -> bool:
-        """Long trains get deep buffers, and so can keep a link full that packets would not."""
-        return self.draft.events <= _CHEAP_DRAFT_EVENTS
+        train, settled = trains.refined(
+            self.draft.train,
+            self._packets,
+            lambda train: self.at(Grain(train)).end_ps,
+            lambda train: self.work_at(Grain(train)),
+            self._meter,
+        )
+        return Grain(train), settled
 
     @cached_property
     def is_contested(self) -> bool:
-        """Whether the flows on some busy link could, all at once, want more than it has."""
-        program, result = self._ideal, self.draft
-        if not len(result.busy_ps):
+        """Long trains can keep a link full that packets would not, so a cheap draft is checked."""
+        draft = self.draft
+        if not len(draft.busy_ps):
             return False
-        if result.busy_ps.max() >= _SATURATED * result.end_ps and not self._is_cheap_to_check:
+        if draft.busy_ps.max() >= _SATURATED * draft.end_ps and draft.events > _CHEAP_DRAFT_EVENTS:
             return False
-        one_packet = packet_ps(program)
-        slowest = np.maximum.reduceat(one_packet, program.first_hop)[program.hop_flow]
-        wanted = np.bincount(program.hops.link, one_packet / np.maximum(slowest, 1))
-        is_busy = result.busy_ps > _LIGHT * _in_use_ps(program, result)
-        return bool(((wanted > _CROWDED) & is_busy).any())
-
-
-def _wanders(moves: list[float]) -> bool:
-    """A time that goes well up and well down hangs on chance, and two tries may agree by luck."""
-    return min(sum(m for m in moves if m > 0), -sum(m for m in moves if m < 0)) > 2 * SETTLED
-
-
-def _in_use_ps(program: Program, result: Result) -> Ints:
-    """From each link's first transfer to its last. Along a chain that is little of the run."""
-    moving = np.flatnonzero(program.operations.size > 0)
-    span = np.zeros(len(result.busy_ps), dtype=np.int64)
-    for times in (result.finish_ps, -result.launch_ps):
-        of_flow = np.full(len(program.first_hop), -result.end_ps, dtype=np.int64)
-        np.maximum.at(of_flow, program.operations.flow[moving], times[moving])
-        of_link = np.full_like(span, -result.end_ps)
-        np.maximum.at(of_link, program.hops.link, of_flow[program.hop_flow])
-        span += of_link
-    return np.where(span > 0, span, result.end_ps)
+        return trains.is_contested(self._ideal, draft)
 
 
 def in_a_cycle(error: driver.DeadlockError, name: Namer) -> InputError:

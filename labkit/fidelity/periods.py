@@ -15,10 +15,11 @@ from labkit.fidelity.shortcuts import SKIPPED
 from labkit.lowering.alone import Alone
 from labkit.lowering.plan import Plan
 
-# The three runs cost 1.75 times the longest, so skipping pays only from about here.
-_WORTH_SKIPPING = 3
+# The three runs cost so many times the longest, so skipping pays only from about here.
+_THREE_RUNS, _WORTH_SKIPPING = 1.75, 3
 # Where flows contend, long trains can stall in step, and take a fifth longer than short ones.
 _LEFT_BY_REFINING = 0.83
+_UNSTEADY = "its pace is slow to become steady, so many of its slices must be simulated"
 
 
 class Timed(NamedTuple):
@@ -108,8 +109,9 @@ class Periods:
 
     def _extrapolated(self, kept: int) -> Timed:
         while True:
-            plan, passes = self._cut(kept)
-            grain, settled = passes.verdict
+            with self._meter.repeated(_THREE_RUNS if kept < self._slices else 1):
+                plan, passes = self._cut(kept)
+                grain, settled = passes.verdict
             if kept == self._slices:
                 result = passes.final()
                 return Timed(plan, result, grain, kept, kept, result.end_ps)
@@ -120,6 +122,7 @@ class Periods:
                 result, settled = passes.at(grain), settled and doubt <= budget.SETTLED
                 result = replace(result, shortcuts=(*result.shortcuts, SKIPPED), settled=settled)
                 return Timed(plan, result, grain, kept, self._slices, round(end_ps))
+            self._meter.expect(budget.likely_work(doubt, work), _UNSTEADY)
             kept = min(2 * kept, self._slices)
 
     def _end_and_doubt(self, kept: int, grain: Grain) -> tuple[float, float]:

@@ -6,7 +6,7 @@ import pytest
 
 import labkit
 from benchmarks import random_cases
-from labkit.fidelity import budget, notice, passes, periods, timing
+from labkit.fidelity import budget, notice, periods, timing, trains
 from labkit.fidelity.shortcuts import FOLDED, RATES, SKIPPED
 
 SMALL = {"gpus": 2, "nic.count": 2}
@@ -76,8 +76,8 @@ def test_cases_that_fool_a_short_sample_or_long_trains_are_right(seed):
 
 
 def test_a_time_that_went_well_up_and_well_down_is_in_doubt():
-    assert passes._wanders([0.06, -0.07, 0.001])
-    assert not passes._wanders([0.06, 0.03, -0.01])
+    assert trains.wanders([0.06, -0.07, 0.001])
+    assert not trains.wanders([0.06, 0.03, -0.01])
 
 
 def test_long_work_says_why_and_how_long_once_and_first(monkeypatch, caplog):
