@@ -19,7 +19,7 @@ _LIGHT = 0.3
 _CROWDED = 1.05
 # With fewer trains than this in a transfer, two runs can agree and both be wrong.
 _SHORT = 24
-_LONG_STEP, _SHORT_STEP = 4, 2
+_LONG_STEP, _SHORT_STEP, _SUDDEN = 4, 2, 4
 _WHY = "flows contend, so it is run with shorter and shorter trains of packets"
 
 
@@ -46,20 +46,20 @@ def refined(
     meter: Meter,
 ) -> tuple[int, bool]:
     """The train to stop at, from a draft's, and whether the time had stopped moving by then."""
-    longer = None
-    moves: list[float] = []  # between tries whose trains were short
+    tried, moves = [train], list[float]()
     while train > 1:
-        doubt = 1.0
-        if longer:
-            move = end_ps(train) / end_ps(longer) - 1
-            moves += [move] * (packets / longer >= _SHORT)
-            doubt = abs(move) if packets / train >= _SHORT else doubt
+        is_short = packets / train >= _SHORT
+        doubt = abs(moves[-1]) if moves and is_short else 1.0
+        # A move that is far smaller than the one before it may be luck.
+        suspicion = max(doubt, abs(moves[-2]) / _SUDDEN if len(moves) > 1 else 0)
         shorter = _shorter(train, packets)
-        if not worth_another(doubt, work(shorter)):
-            return train, doubt <= SETTLED and not wanders(moves)
+        if not worth_another(suspicion, work(shorter)):
+            late = [m for m, longer in zip(moves, tried, strict=False) if packets / longer >= _SHORT]
+            return train, doubt <= SETTLED and not wanders(late)
         needed = sum(map(work, until_short(train, packets)))
-        meter.expect(needed or likely_work(doubt, work(shorter)), _WHY)
-        longer, train = train, shorter
+        meter.expect(needed or likely_work(suspicion, work(shorter)), _WHY)
+        moves.append(end_ps(shorter) / end_ps(train) - 1)
+        tried.append(train := shorter)
     return 1, True
 
 
