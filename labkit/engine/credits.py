@@ -82,15 +82,15 @@ def assign_credits(program: Program, train: int) -> Credits:
 def _in_trains(program: Program, train: int, slots: Ints, spends: Ints) -> Ints:
     """Each buffer in trains of their mean length, rounded up. Pacing keeps the real credits' rate.
 
-    One that flows share holds a train of each, as it would a packet. With fewer, the next link
-    would take turns between its inputs, and not between their flows.
+    A `roomy` one holds a train of each flow, as it would a packet. With fewer, the next link would
+    take turns between its inputs and not their flows. With so many, it is slower to fill and block.
     """
     pool, flow = spends[spends != NONE], program.hop_flow[spends != NONE]
     packets, trains = (
         np.bincount(pool, program.flow_sends(each)[flow], len(slots)).astype(np.int64)
         for each in (1, train)
     )
-    flows = np.bincount(pool, minlength=len(slots))
+    flows = np.bincount(pool, minlength=len(slots)) * program.roomy
     in_trains = np.maximum(slots * trains // np.maximum(packets, 1) + 1, flows)
     return np.where(packets > trains, np.minimum(in_trains, slots), slots)
 

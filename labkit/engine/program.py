@@ -17,6 +17,7 @@ Ints = NDArray[np.int64]
 COST_BITS = 16
 CHANCE_BITS = 20  # a fraction is held as so many bits
 NONE = -1
+_ALIKE = 4  # packets that are up to so many times the smallest
 
 
 def cost_of(rate: float) -> int:
@@ -155,6 +156,8 @@ class Program:
     seed: int = 0
     fabric: Fabric | None = None
     rate_changes: RateChanges | None = None
+    # Whether a shared buffer has room for a train of each flow, however long trains are.
+    roomy: bool = True
 
     @property
     def first_hop(self) -> Ints:
@@ -167,13 +170,19 @@ class Program:
         return np.repeat(np.arange(len(self.flows.packet), dtype=np.int64), self.flows.hop_count)
 
     def trains(self, train: int) -> Ints:
-        """Each flow's train. Frames go singly, and take fair turns at a buffer that they share."""
-        trains = np.full(len(self.flows.packet), train, dtype=np.int64)
+        """Each flow's train. Those of one length share a link as their packets would.
+
+        Far larger packets make shorter trains, or a whole transfer would be one. Frames go singly,
+        and take fair turns at a buffer that they share.
+        """
+        packet = self.flows.packet
+        alike = _ALIKE * packet.min(initial=2**20)
+        trains: Ints = np.clip(train * alike // packet, 1, train)
         if self.fabric is not None and len(framed := self.fabric.senders.flow):
             link, flow = self.hops.link, self.hop_flow
             shared = np.isin(link, link[np.isin(flow, framed)]) & (self.links.buffer[link] > 0)
             like_a_frame = self.flows.packet[framed].max() // self.flows.packet[flow[shared]]
-            trains[flow[shared]] = np.clip(like_a_frame, 1, train)
+            trains[flow[shared]] = np.clip(like_a_frame, 1, trains[flow[shared]])
             trains[framed] = 1
         return trains
 

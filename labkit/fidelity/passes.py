@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from labkit.engine import driver
-from labkit.engine.credits import packet_ps
+from labkit.engine.credits import assign_credits, packet_ps
 from labkit.engine.program import COST_BITS, NONE, Program, Result
 from labkit.errors import InputError
 from labkit.fidelity import trains
@@ -18,16 +18,13 @@ from labkit.fidelity.shortcuts import SAMPLED, TRAINS
 
 Namer = Callable[[int], str]
 
-_WHOLE = 2**40  # a train longer than any transfer
+_WHOLE = 2**38  # a train longer than any transfer
 
 # Trains are as short as this many events allow, so a small run is simulated packet by packet.
 _DRAFT_EVENTS, _MOST_DRAFT_EVENTS = QUICK // 25, UTMOST // 10
-_CHEAP_DRAFT_EVENTS = QUICK // 20
-_LEAST_TRAINS_IN_A_TRANSFER = 2
+# A transfer has the first so many trains at least, and the second if that is quick.
+_LEAST_TRAINS, _FAIR_TRAINS = 2, 7
 _LONGEST_TRAIN_BYTES = 2**24
-
-# A link that is busy for this share of the whole run sets the time.
-_SATURATED = 0.98
 
 # Beside frames, trains may add this share to the events that the frames need anyway.
 _BESIDE_FRAMES = 0.25
@@ -60,7 +57,6 @@ class Passes:
         self.program, self._meter, self._log_sends, self._name = program, meter, log_sends, name
         self._ideal, self._done = ideal(program), dict[Grain, Result]()
         self._crossings, self._packet_hops = self._ideal.sends(_WHOLE), self._ideal.sends(1)
-        self._packets = self._packet_hops / max(self._crossings, 1)  # in a transfer
 
     def at(self, grain: Grain) -> Result:
         grain = grain._replace(frames=grain.frames and self.program.fabric is not None)
@@ -81,7 +77,10 @@ class Passes:
             return self.finest_frames if self.needs_frames else Grain(1), True
         if self.needs_frames:
             return self._congested()
-        return self._refined() if self.is_contested else (Grain(self.draft.train), True)
+        if not self.is_contested:
+            return Grain(self.draft.train), True
+        train, settled = self._ladder.descend(self.draft.train, self._meter)
+        return Grain(train), settled
 
     def work_at(self, grain: Grain) -> int:
         """About how many events a run costs."""
@@ -110,16 +109,17 @@ class Passes:
         if self.needs_frames:
             return self.work_at(self._beside_frames)
         if self.is_contested:
-            shorter = trains.until_short(self.draft.train, self._packets)
-            return self.draft.events + sum(self.work_at(Grain(train)) for train in shorter)
+            shorter = self._ladder.until_short(self.draft.train)
+            return self.draft.events + sum(map(self._ladder.work, shorter))
         return self.draft.events
 
     @cached_property
     def draft(self) -> Result:
         """With long trains. All flows have the same, so they share a link as packets would."""
         longest = _LONGEST_TRAIN_BYTES // int(self.program.flows.packet.max(initial=1))
-        events = min(_LEAST_TRAINS_IN_A_TRANSFER * self._crossings, _MOST_DRAFT_EVENTS)
-        train = min(max(-(-self._packet_hops // max(events, _DRAFT_EVENTS)), 1), longest)
+        least = min(_LEAST_TRAINS * self._crossings, _MOST_DRAFT_EVENTS)
+        events = max(least, min(_FAIR_TRAINS * self._crossings, QUICK // 4), _DRAFT_EVENTS)
+        train = min(max(-(-self._packet_hops // events), 1), longest)
         try:
             return self.at(Grain(train))
         except driver.DeadlockError:
@@ -219,25 +219,33 @@ class Passes:
         }
         return replace(result, **times, shortcuts=(*result.shortcuts, SAMPLED))
 
-    def _refined(self) -> tuple[Grain, bool]:
-        train, settled = trains.refined(
-            self.draft.train,
-            self._packets,
-            lambda train: self.at(Grain(train)).end_ps,
-            lambda train: self.work_at(Grain(train)),
-            self._meter,
-        )
-        return Grain(train), settled
-
     @cached_property
     def is_contested(self) -> bool:
-        """Long trains can keep a link full that packets would not, so a cheap draft is checked."""
-        draft = self.draft
+        """Flows that stall in step can leave idle a link that trains keep full. So where it is
+        cheap, even a saturated draft is checked.
+        """
+        program, draft = self._ideal, self.draft
         if not len(draft.busy_ps):
             return False
-        if draft.busy_ps.max() >= _SATURATED * draft.end_ps and draft.events > _CHEAP_DRAFT_EVENTS:
+        is_cheap = sum(map(self._ladder.work, self._ladder.until_short(draft.train))) <= QUICK
+        if not is_cheap and trains.is_saturated(program, draft):
             return False
-        return trains.is_contested(self._ideal, draft)
+        return trains.is_contested(program, draft)
+
+    @cached_property
+    def _ladder(self) -> trains.Ladder:
+        return trains.Ladder(
+            self._packet_hops / max(self._crossings, 1),
+            lambda train: self.work_at(Grain(train)),
+            lambda train: self.at(Grain(train)).end_ps,
+            self._cramped_end_ps,
+        )
+
+    def _cramped_end_ps(self, train: int) -> int:
+        cramped = replace(self._ideal, roomy=False)
+        slots = (assign_credits(program, train).slots for program in (cramped, self._ideal))
+        passes = self if np.array_equal(*slots) else Passes(cramped, self._meter)
+        return passes.at(Grain(train)).end_ps
 
 
 def in_a_cycle(error: driver.DeadlockError, name: Namer) -> InputError:

@@ -1,11 +1,12 @@
 """How short trains must be.
 
-They are exact when flows take turns at no link, and when one link is always busy. In between, which
-of two transfers ends first can shift all that follows. There they are shortened until that no
+They are exact when flows take turns at no link, and close when one link is always busy. In between,
+which of two transfers ends first can shift all that follows. There they are shortened until that no
 longer moves the time.
 """
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +14,16 @@ from labkit.engine.credits import packet_ps
 from labkit.engine.program import Ints, Program, Result
 from labkit.fidelity.budget import SETTLED, Meter, likely_work, worth_another
 
-# A link busy for less than this share of its time in use delays little.
-_LIGHT = 0.3
+# A link busy for less than _LIGHT of its time in use delays little. One that is busy for more than
+# _SATURATED of the whole run sets the time.
+_LIGHT, _SATURATED = 0.3, 0.98
 # How far its flows must be able to overfill a link for their order on it to matter.
 _CROWDED = 1.05
 # With fewer trains than this in a transfer, two runs can agree and both be wrong.
 _SHORT = 24
-_LONG_STEP, _SHORT_STEP, _SUDDEN = 4, 2, 4
+_LONG_STEP, _SHORT_STEP = 4, 2
+# A small move may be luck: if it is so many times smaller than the one before, or is the only one.
+_SUDDEN, _UNCONFIRMED = 4, 0.01
 _WHY = "flows contend, so it is run with shorter and shorter trains of packets"
 
 
@@ -32,45 +36,63 @@ def is_contested(program: Program, result: Result) -> bool:
     return bool(((wanted > _CROWDED) & is_busy).any())
 
 
-def until_short(train: int, packets: float) -> Iterator[int]:
-    """The trains that must be tried after `train`, where a transfer has so many `packets`."""
-    while train > 1 and packets / train < _SHORT:
-        yield (train := _shorter(train, packets))
+def is_saturated(program: Program, result: Result) -> bool:
+    """Whether the busiest link never rests, and would not even with no buffers before it."""
+    busiest = int(result.busy_ps.argmax())
+    if result.busy_ps[busiest] < _SATURATED * result.end_ps:
+        return False
+    link, one_packet = program.hops.link, packet_ps(program)
+    round_ps = np.bincount(link, one_packet)[link]  # if all of a link's flows take a turn
+    slowest = np.maximum.reduceat(round_ps * (link != busiest), program.first_hop)
+    fed = (one_packet / np.maximum(slowest[program.hop_flow], 1))[link == busiest].sum()
+    return bool(fed * _CROWDED >= 1)
 
 
-def refined(
-    train: int,
-    packets: float,
-    end_ps: Callable[[int], int],
-    work: Callable[[int], int],
-    meter: Meter,
-) -> tuple[int, bool]:
-    """The train to stop at, from a draft's, and whether the time had stopped moving by then."""
-    tried, moves = [train], list[float]()
-    while train > 1:
-        is_short = packets / train >= _SHORT
-        doubt = abs(moves[-1]) if moves and is_short else 1.0
-        # A move that is far smaller than the one before it may be luck.
-        suspicion = max(doubt, abs(moves[-2]) / _SUDDEN if len(moves) > 1 else 0)
-        shorter = _shorter(train, packets)
-        if not worth_another(suspicion, work(shorter)):
-            late = [m for m, longer in zip(moves, tried, strict=False) if packets / longer >= _SHORT]
-            return train, doubt <= SETTLED and not wanders(late)
-        needed = sum(map(work, until_short(train, packets)))
-        meter.expect(needed or likely_work(suspicion, work(shorter)), _WHY)
-        moves.append(end_ps(shorter) / end_ps(train) - 1)
-        tried.append(train := shorter)
-    return 1, True
+class Ladder(NamedTuple):
+    """Ever shorter trains, for a program whose transfers have so many `packets` on average."""
+
+    packets: float
+    work: Callable[[int], int]
+    end_ps: Callable[[int], int]
+    cramped_end_ps: Callable[[int], int]  # with buffers that are not `roomy`
+
+    def until_short(self, train: int) -> Iterator[int]:
+        """The trains that must be tried after this one, whatever their times."""
+        while train > 1 and not self._is_short(train):
+            yield (train := self._shorter(train))
+
+    def descend(self, train: int, meter: Meter) -> tuple[int, bool]:
+        """The train to stop at, and whether the time had stopped moving by then."""
+        moves: list[float] = []
+        late_moves: list[float] = []  # between tries whose trains were both short
+        by_buffers = 1.0
+        while train > 1:
+            needed = sum(map(self.work, self.until_short(train)))
+            meter.expect(needed, _WHY)
+            if by_buffers > SETTLED:
+                by_buffers = abs(self.cramped_end_ps(train) / self.end_ps(train) - 1) / 2
+            doubt = max(abs(moves[-1]), by_buffers) if moves and not needed else 1.0
+            suspicion = max(doubt, abs(moves[-2]) / _SUDDEN if len(moves) > 1 else _UNCONFIRMED)
+            shorter = self._shorter(train)
+            if not worth_another(suspicion, self.work(shorter)):
+                return train, doubt <= SETTLED and not wanders(late_moves)
+            if doubt < 1:
+                meter.expect(likely_work(suspicion, self.work(shorter)), _WHY)
+            moves.append(self.end_ps(shorter) / self.end_ps(train) - 1)
+            late_moves += moves[-1:] * (not needed)
+            train = shorter
+        return 1, True
+
+    def _is_short(self, train: float) -> bool:
+        return self.packets / train >= _SHORT
+
+    def _shorter(self, train: int) -> int:
+        return max(train // (_SHORT_STEP if self._is_short(train / _SHORT_STEP) else _LONG_STEP), 1)
 
 
 def wanders(moves: list[float]) -> bool:
     """A time that goes well up and well down hangs on chance, and two tries may agree by luck."""
     return min(sum(m for m in moves if m > 0), -sum(m for m in moves if m < 0)) > 2 * SETTLED
-
-
-def _shorter(train: int, packets: float) -> int:
-    is_near = packets / train * _SHORT_STEP >= _SHORT
-    return max(train // (_SHORT_STEP if is_near else _LONG_STEP), 1)
 
 
 def _in_use_ps(program: Program, result: Result) -> Ints:
