@@ -26,6 +26,8 @@ QUICK, PATIENT, UTMOST = 2_000_000, 15_000_000, 120_000_000
 STEADY, _DOUBTFUL, SETTLED = 0.005, 0.012, 0.02
 
 _GLANCE_SECONDS = 1.0
+# Checks of shortcuts call for further runs, which add about half to those that can be foreseen.
+_UNFORESEEN = 1.5
 _EVENTS_A_SECOND = 7e6 if sys.platform == "emscripten" else 14e6
 _ADVICE = {
     "packet": "the train resolution, or a smaller size",
@@ -76,7 +78,8 @@ class Meter:
 
     def expect(self, work: float, why: str) -> None:
         """So much is still to come. It speaks again only if that is well past what it has said."""
-        work, said = work * self._repeats, self._announced
+        work *= self._repeats * (_UNFORESEEN if self.resolution == "train" else 1)
+        said = self._announced
         if self._spent + work > (said or 0) + notice.LONG_SECONDS * _EVENTS_A_SECOND:
             self._announced = self._spent + work
             notice.announce(work / _EVENTS_A_SECOND, why, again=said is not None)

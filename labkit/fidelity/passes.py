@@ -14,7 +14,7 @@ from labkit.errors import InputError
 from labkit.fidelity import trains
 from labkit.fidelity.budget import PATIENT, QUICK, SETTLED, UTMOST, Meter, check_events
 from labkit.fidelity.congestion import ideal, in_frames, is_congested, opening
-from labkit.fidelity.shortcuts import SAMPLED, TRAINS
+from labkit.fidelity.shortcuts import CONTENDING, SAMPLED, TRAINS
 
 Namer = Callable[[int], str]
 
@@ -67,7 +67,10 @@ class Passes:
     def final(self) -> Result:
         """The best answer that the resolution asks for."""
         grain, settled = self.verdict
-        return replace(self.at(grain), settled=settled)
+        result = self.at(grain)
+        contends = TRAINS in result.shortcuts and not self.needs_frames and self.is_contested
+        shortcuts = result.shortcuts + (CONTENDING,) * contends
+        return replace(result, shortcuts=shortcuts, settled=settled)
 
     @cached_property
     def verdict(self) -> tuple[Grain, bool]:

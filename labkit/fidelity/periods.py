@@ -111,15 +111,14 @@ class Periods:
         while True:
             with self._meter.repeated(_THREE_RUNS if kept < self._slices else 1):
                 plan, passes = self._cut(kept)
-                grain, settled = passes.verdict
+                (grain, _), result = passes.verdict, passes.final()
             if kept == self._slices:
-                result = passes.final()
                 return Timed(plan, result, grain, kept, kept, result.end_ps)
             end_ps, doubt = self._end_and_doubt(kept, grain)
             work = 2 * (passes.work_at(grain) + self._building(kept))
             fits = 2 * kept * self.alone.operations <= budget.MOST_OPERATIONS
             if not (fits and budget.worth_another(doubt, work)):
-                result, settled = passes.at(grain), settled and doubt <= budget.SETTLED
+                settled = result.settled and doubt <= budget.SETTLED
                 result = replace(result, shortcuts=(*result.shortcuts, SKIPPED), settled=settled)
                 return Timed(plan, result, grain, kept, self._slices, round(end_ps))
             self._meter.expect(budget.likely_work(doubt, work), _UNSTEADY)

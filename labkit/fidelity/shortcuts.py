@@ -4,6 +4,7 @@ from labkit.engine.program import Result
 
 TRAINS, SKIPPED, FOLDED, RATES = "trains", "skipped periods", "folded nodes", "fabric as rates"
 SAMPLED, EVENED = "sampled congestion", "evened racks"
+CONTENDING = "contention in trains (can be a few percent off)"
 
 _SEEN = {
     EVENED: "The last rack is part full. As many racks were simulated, evenly filled, with only the"
@@ -22,7 +23,8 @@ _UNSETTLED = (
 def caveats(result: Result) -> str:
     """The shortcuts that show in a run's links and timeline, and any doubt of its time."""
     said = [_SEEN[name] for name in result.shortcuts if name in _SEEN]
-    return " ".join(said + [_UNSETTLED.format(", ".join(result.shortcuts))] * (not result.settled))
+    taken = ", ".join(name for name in result.shortcuts if name != CONTENDING)
+    return " ".join(said + [_UNSETTLED.format(taken)] * (not result.settled))
 
 
 def summary(shortcuts: tuple[str, ...], settled: bool) -> str:

@@ -69,7 +69,7 @@ class Ladder(NamedTuple):
         while train > 1:
             needed = sum(map(self.work, self.until_short(train)))
             meter.expect(needed, _WHY)
-            if by_buffers > SETTLED:
+            if by_buffers > SETTLED and self._is_short(train / _LONG_STEP):
                 by_buffers = abs(self.cramped_end_ps(train) / self.end_ps(train) - 1) / 2
             doubt = max(abs(moves[-1]), by_buffers) if moves and not needed else 1.0
             suspicion = max(doubt, abs(moves[-2]) / _SUDDEN if len(moves) > 1 else _UNCONFIRMED)
