@@ -112,8 +112,7 @@ class Passes:
         if self.needs_frames:
             return self.work_at(self._beside_frames)
         if self.is_contested:
-            shorter = self._ladder.until_short(self.draft.train)
-            return self.draft.events + sum(map(self._ladder.work, shorter))
+            return self._ladder.likely(self.draft.train)
         return self.draft.events
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 
 from labkit.engine.credits import packet_ps
 from labkit.engine.program import Ints, Program, Result
-from labkit.fidelity.budget import SETTLED, Meter, likely_work, worth_another
+from labkit.fidelity.budget import PATIENT, QUICK, SETTLED, Meter, likely_work, worth_another
 
 # A link busy for less than _LIGHT of its time in use delays little. One that is busy for more than
 # _SATURATED of the whole run sets the time.
@@ -21,9 +21,7 @@ _LIGHT, _SATURATED = 0.3, 0.98
 _CROWDED = 1.05
 # With fewer trains than this in a transfer, two runs can agree and both be wrong.
 _SHORT = 24
-_LONG_STEP, _SHORT_STEP = 4, 2
-# A small move may be luck: if it is so many times smaller than the one before, or is the only one.
-_SUDDEN, _UNCONFIRMED = 4, 0.01
+_LONG_STEP, _SHORT_STEP, _SUDDEN = 4, 2, 4
 _WHY = "flows contend, so it is run with shorter and shorter trains of packets"
 
 
@@ -61,6 +59,11 @@ class Ladder(NamedTuple):
         while train > 1 and not self._is_short(train):
             yield (train := self._shorter(train))
 
+    def likely(self, train: int) -> int:
+        """The work from this train on, if one more is tried after the first that is short."""
+        needed = [train, *self.until_short(train)]
+        return sum(map(self.work, {*needed, self._shorter(needed[-1])}))
+
     def descend(self, train: int, meter: Meter) -> tuple[int, bool]:
         """The train to stop at, and whether the time had stopped moving by then."""
         moves: list[float] = []
@@ -72,12 +75,13 @@ class Ladder(NamedTuple):
             if by_buffers > SETTLED and self._is_short(train / _LONG_STEP):
                 by_buffers = abs(self.cramped_end_ps(train) / self.end_ps(train) - 1) / 2
             doubt = max(abs(moves[-1]), by_buffers) if moves and not needed else 1.0
-            suspicion = max(doubt, abs(moves[-2]) / _SUDDEN if len(moves) > 1 else _UNCONFIRMED)
             shorter = self._shorter(train)
-            if not worth_another(suspicion, self.work(shorter)):
+            if wanders(late_moves) and shorter > 1 and self.work(shorter) > PATIENT:
+                return train, False  # only packets could settle it now
+            if not _is_worth_trying(doubt, moves, self.work(shorter)):
                 return train, doubt <= SETTLED and not wanders(late_moves)
             if doubt < 1:
-                meter.expect(likely_work(suspicion, self.work(shorter)), _WHY)
+                meter.expect(likely_work(doubt, self.work(shorter)), _WHY)
             moves.append(self.end_ps(shorter) / self.end_ps(train) - 1)
             late_moves += moves[-1:] * (not needed)
             train = shorter
@@ -88,6 +92,13 @@ class Ladder(NamedTuple):
 
     def _shorter(self, train: int) -> int:
         return max(train // (_SHORT_STEP if self._is_short(train / _SHORT_STEP) else _LONG_STEP), 1)
+
+
+def _is_worth_trying(doubt: float, moves: list[float], work: int) -> bool:
+    """A small move may be luck, if it is the only one or far smaller than the one before."""
+    if len(moves) < 2:
+        return worth_another(doubt, work) or work <= QUICK / 2
+    return worth_another(max(doubt, abs(moves[-2]) / _SUDDEN), work)
 
 
 def wanders(moves: list[float]) -> bool:

@@ -17,7 +17,7 @@ from labkit.units import format_time
 
 _UNFORCED = {"collective.nccl_algo": None, "collective.nccl_proto": None}
 # A rival costs about what the run did, so only a few are tried, and none after a long run.
-_MOST_RIVALS, _MOST_EVENTS = 3, 10_000_000
+_MOST_RIVALS, _MOST_EVENTS = 3, 5_000_000
 # A smaller gain is within the model's error.
 _WORTH_SAYING = 0.1
 
