@@ -122,12 +122,8 @@ def waits(driver: Playwright, site: Site) -> bool:
 
 def walk(page: Page, name: str, in_chapter: bool) -> Iterator[Change]:
     """From the defaults, move a random control to a random option, again and again."""
-    explorer, stored, dice = describe(name), replies.settings(name), random.Random(name)
-    options = {
-        c["name"]: [o["value"] for o in c["options"]] if "options" in c else [False, True]
-        for c in explorer["controls"]
-        if c["kind"] != "text"
-    }
+    explorer, stored, dice = describe(name), replies.index(name), random.Random(name)
+    options = replies.options(name)
     values = dict(explorer["defaults"])
     for control in dice.choices(list(options), k=STEPS) if options else ():
         values[control] = dice.choice([o for o in options[control] if o != values[control]])
@@ -136,7 +132,7 @@ def walk(page: Page, name: str, in_chapter: bool) -> Iterator[Change]:
         state, ms = element.evaluate(CHANGE, options[control].index(values[control]))
         changes = {key: to for key, to in values.items() if to != explorer["defaults"][key]}
         if state == "ready":  # a refusal is quick, and would flatter the median
-            yield Change(ms, name, changes, changes in stored, in_chapter)
+            yield Change(ms, name, changes, replies.is_stored(stored, changes), in_chapter)
 
 
 def changes_and_playing(page: Page, site: Site, html: Path) -> bool:

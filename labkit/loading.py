@@ -9,9 +9,6 @@ from labkit.errors import InputError, quote
 from labkit.hardware.files import MOST_FILE_BYTES, from_yaml, preset, preset_names
 from labkit.hardware.machine import Machine
 from labkit.nccl.environment import with_environment
-from labkit.readers import recognise
-from labkit.readers.machine import machine_from_files
-from labkit.readers.source import from_path
 
 MachineLike = Machine | str | os.PathLike[str]
 
@@ -34,6 +31,9 @@ def _found(name_or_path: MachineLike) -> Machine:
     looks_like_a_name = isinstance(name_or_path, str) and path.name == name and not path.suffix
     if looks_like_a_name and (name in preset_names() or not os.path.exists(name)):  # noqa: PTH110
         return preset(name)
+    # The readers are slow to import in a browser, and a preset needs none.
+    from labkit.readers.machine import machine_from_files
+
     if _is_tool_output(path):
         return machine_from_files([path])[0]
     try:
@@ -49,5 +49,8 @@ def _is_tool_output(path: Path) -> bool:
     """A machine file may quote a tool in its comments, so its own marks are looked for first."""
     if path.suffix.lower() in (".yaml", ".yml") or not os.path.isfile(path):  # noqa: PTH113
         return os.path.isdir(path)  # noqa: PTH112
+    from labkit.readers import recognise
+    from labkit.readers.source import from_path
+
     text = from_path(path).text
     return not re.search(r"(?m)^parts:", text) and recognise(text) is not None

@@ -33,8 +33,8 @@ def build(out: Path = BUILD, pages: Sequence[Path] = (), source: Path = ROOT) ->
     """Build into `out`/html, and say whether that went without a failure or a warning."""
     chosen = pages or _all_pages(source)
     jobs: Jobs = {"Python for the browser": runtime.python_runtime}
-    jobs["labkit for the browser"] = runtime.browser_labkit
     jobs |= _explorer_jobs(chosen) | _page_jobs(chosen, source)
+    jobs["labkit for the browser"] = runtime.browser_labkit  # last: it packs explorers' figures
     failed = _compute(jobs, alone=bool(pages))
     print("Writing the pages.", flush=True)
     if not _write(out, pages, source):

@@ -37,7 +37,7 @@ def markup(name: str) -> str:
     for_scripts = {
         "explorer": explorer,
         "result": result,
-        "stored": {"folder": folder.name, "settings": replies.settings(name)},
+        "stored": {"folder": folder.name, "settings": replies.index(name)},
         "longestText": LONGEST_TEXT,
     }
     return _TEMPLATES.get_template("explorer.html").render(
@@ -72,7 +72,13 @@ def setup(app: Sphinx) -> None:
     ) -> None:
         if not folders:
             folders["live"] = publish_folder(app, runtime.scripts())
-        where: dict[str, Any] = {}
+
+        def address(module: str) -> str:
+            return str(context["pathto"](f"_static/{folders['live']}/{module}", resource=True))
+
+        # A browser would otherwise learn of the modules one import at a time.
+        modules = sorted({file.name for file in runtime.scripts().iterdir()} - _NOT_IMPORTED)
+        tags = [f'<link rel="modulepreload" href="{address(module)}">' for module in modules]
         figures = doctree.findall(nodes.figure) if doctree else ()
         if names := [figure["explorer"] for figure in figures if "explorer" in figure]:
             if "python" not in folders:
@@ -80,13 +86,14 @@ def setup(app: Sphinx) -> None:
                 folders["labkit"] = publish_folder(app, runtime.browser_labkit())
             for name in names:
                 publish_folder(app, replies.folder(name))
-            where = {f"data-{name}": folders[name] for name in ("python", "labkit")}
-        # A browser would otherwise learn of the modules one import at a time.
-        for module in sorted({file.name for file in runtime.scripts().iterdir()} - _NOT_IMPORTED):
-            address = context["pathto"](f"_static/{folders['live']}/{module}", resource=True)
-            context["metatags"] = context.get("metatags") or ""
-            context["metatags"] += f'<link rel="modulepreload" href="{address}">'
-        app.add_js_file(f"{folders['live']}/page.js", type="module", **where)
+            data = {key: folders[key] for key in ("python", "labkit")}
+            data["explorers"] = " ".join(names)
+            told = "".join(f' data-{key}="{value}"' for key, value in data.items())
+            tags.insert(
+                0, f'<script type="module" async src="{address("start.js")}"{told}></script>'
+            )
+        context["metatags"] = (context.get("metatags") or "") + "".join(tags)
+        app.add_js_file(f"{folders['live']}/page.js", type="module")
         if page == "search":
             app.add_js_file(f"{folders['live']}/search.js", type="module")
 

@@ -1,29 +1,47 @@
-"""An explorer's replies to every Try and every single change, which a page shows without Python."""
+"""The replies that a page shows without Python: to every Try, single change and slow setting."""
 
 import json
 import sys
 import zlib
+from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
+from types import ModuleType
 
-from labkit.explorers import catalogue
+from labkit.explorers import built, catalogue
 from labkit.explorers.frame import Json, describe, frame
 from publish.cache import cached, labkit_digest, place
 
+# A stored setting's changes from the defaults, and the controls that do nothing in it.
+Entry = tuple[Json, list[str]]
+
+
+def options(name: str) -> dict[str, list[object]]:
+    """The values that each control can have. Texts are left out."""
+    return {
+        c["name"]: [o["value"] for o in c["options"]] if "options" in c else [False, True]
+        for c in describe(name)["controls"]
+        if c["kind"] != "text"
+    }
+
+
+def index(name: str) -> list[Entry]:
+    """What each reply answers. The first is for the defaults."""
+    entries = json.loads((store(name) / "index.json").read_bytes())
+    return [(changes, idle) for changes, idle in entries]
+
 
 def settings(name: str) -> list[Json]:
-    """Each stored setting, as its changes from the defaults. The first has none."""
-    explorer = describe(name)
-    wanted: list[Json] = [{}, *(attempt["values"] for attempt in explorer["tries"])]
-    for control in explorer["controls"]:
-        options = [option["value"] for option in control.get("options", ())]
-        options += [True, False] * (control["kind"] == "toggle")
-        wanted += [{control["name"]: option} for option in options]
-    defaults = explorer["defaults"]
-    changes = (
-        {key: value for key, value in values.items() if value != defaults[key]}
-        for values in map(catalogue.find(name).complete, wanted)
+    """Each stored setting, as its changes from the defaults."""
+    return [changes for changes, _ in index(name)]
+
+
+def is_stored(entries: list[Entry], changes: Json) -> bool:
+    """Whether one of an explorer's `index` answers these changes from its defaults."""
+    return any(
+        all(own.get(key) == changes.get(key) for key in {*own, *changes}.difference(idle))
+        for own, idle in entries
     )
-    return list({json.dumps(change): change for change in changes}.values())
 
 
 def folder(name: str) -> Path:
@@ -35,8 +53,10 @@ def store(name: str) -> Path:
     """The folder in which `N.reply` is the reply to setting N, on the axes of the defaults."""
 
     def fill(folder: Path) -> None:
-        held = frame({"name": name, "live": True}).get("held")
-        for index, values in enumerate(settings(name)):
+        held, entries = frame({"name": name, "live": True}).get("held"), list[Entry]()
+        for values in _wanted(name):
+            if is_stored(entries, values):
+                continue
             try:
                 reply = frame({"name": name, "values": values, "held": held, "live": True})
             except Exception as error:
@@ -44,7 +64,10 @@ def store(name: str) -> Path:
                 raise
             del reply["values"]
             text = json.dumps(reply, allow_nan=False, separators=(",", ":"))
-            (folder / f"{index}.reply").write_bytes(zlib.compress(text.encode()))
+            (folder / f"{len(entries)}.reply").write_bytes(zlib.compress(text.encode()))
+            entries.append((values, reply.get("idle", [])))
+        (folder / "index.json").write_text(json.dumps(entries), encoding="utf-8")
+        figures(name)  # while this process has its runs
 
     return cached(f"replies-{name}", _inputs(name), fill)
 
@@ -55,7 +78,35 @@ def load(name: str, index: int) -> Json:
     return reply
 
 
-def _inputs(name: str) -> list[str | Path]:
+def figures(name: str) -> Json:
+    """The explorer's part of `built.FILE`."""
+
+    def fill(folder: Path) -> None:
+        text = json.dumps(built.for_the_browser(_module(name)))
+        (folder / built.FILE.name).write_text(text, encoding="utf-8")
+
+    found: Json = json.loads(
+        (cached(f"figures-{name}", _inputs(name), fill) / built.FILE.name).read_bytes()
+    )
+    return found
+
+
+def _wanted(name: str) -> Iterator[Json]:
+    explorer, choices = catalogue.find(name), options(name)
+    wanted: list[Json] = [{}, *(attempt["values"] for attempt in describe(name)["tries"])]
+    wanted += [{control: value} for control, values in choices.items() for value in values]
+    if explorer.is_slow:
+        every = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
+        wanted += filter(explorer.is_slow, every)
+    defaults = explorer.complete({})
+    for values in map(explorer.complete, wanted):
+        yield {key: value for key, value in values.items() if value != defaults[key]}
+
+
+def _module(name: str) -> ModuleType:
     catalogue.find(name)
-    module = sys.modules[f"{catalogue.__name__}.{name.replace('-', '_')}"]
-    return [labkit_digest(), Path(str(module.__file__)), Path(__file__)]
+    return sys.modules[f"{catalogue.__name__}.{name.replace('-', '_')}"]
+
+
+def _inputs(name: str) -> list[str | Path]:
+    return [labkit_digest(), Path(str(_module(name).__file__)), Path(__file__)]

@@ -1,6 +1,7 @@
 """What brings an explorer to life: Pyodide, labkit's dependencies, labkit, and scripts."""
 
 import io
+import json
 import re
 import shutil
 import tarfile
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from labkit.engine import wasm
 from labkit.explorers import built, catalogue
-from publish import widening
+from publish import replies, widening
 from publish.cache import ROOT, cached, labkit_digest, labkit_files
 from publish.fetch import NPM_VERSIONS, WASM_WHEELS, node, npm_package, wasm_wheels
 from publish.jobs import JobError
@@ -82,9 +83,8 @@ def scripts() -> Path:
 
 def _built_figures() -> Path:
     def fill(folder: Path) -> None:
-        for name in catalogue.names():
-            catalogue.find(name)
-        (folder / built.FILE.name).write_text(built.for_the_browser(), encoding="utf-8")
+        figures = {k: v for name in catalogue.names() for k, v in replies.figures(name).items()}
+        (folder / built.FILE.name).write_text(json.dumps(figures), encoding="utf-8")
 
     return cached("figures", [labkit_digest()], fill) / built.FILE.name
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from labkit.plots import palette
+from labkit.plots import palette, svg
 from publish.cache import cached
 from publish.fetch import NPM_VERSIONS, npm_package
 
@@ -51,23 +51,24 @@ def _fonts() -> Path:
     return cached("fonts", [*NPM_VERSIONS.values(), Path(__file__)], fill)
 
 
-def _colours() -> Path:
+def _figure_styles() -> Path:
     # Paper is white, so print keeps the light colours.
     sheet = (
         f":root {{{palette.declarations('light')}}}\n"
         f'@media screen {{ :root[data-theme="dark"] {{{palette.declarations("dark")}}} }}\n'
+        f"{svg.label_rules()}\n"
     )
 
     def fill(folder: Path) -> None:
-        (folder / "palette.css").write_text(sheet)
+        (folder / "figures.css").write_text(sheet)
 
-    return cached("colours", [sheet], fill)
+    return cached("styles", [sheet], fill)
 
 
 def _add_styles(app: Sphinx) -> None:
-    fonts, colours = publish_folder(app, _fonts()), publish_folder(app, _colours())
+    fonts, styles = publish_folder(app, _fonts()), publish_folder(app, _figure_styles())
     app.config.html_static_path.append(str(STATIC))
-    made = [f"{fonts}/fonts.css", f"{fonts}/katex.css", f"{colours}/palette.css"]
+    made = [f"{fonts}/fonts.css", f"{fonts}/katex.css", f"{styles}/figures.css"]
     for sheet in (*made, "book.css", "explorer.css"):
         app.add_css_file(sheet, priority=900)
 

@@ -19,6 +19,7 @@ _SECOND_FALSE_ALARM = 1e-5  # and one more, once there is a host to go and look 
 _LEAD = 2.0  # by how much, in log likelihood, a host must fit better than any other
 _FAR = 3.5  # standard deviations
 _CANDIDATES = 8
+_TIED = 1e-9
 
 
 class Result(NamedTuple):
@@ -97,25 +98,27 @@ def _fits(results: dict[int, Result]) -> list[_Fit]:
     def promise(host: str) -> float:
         return min(below[index] for index in tests[host]) + fmean(below[i] for i in tests[host])
 
+    common = {kind: fmean(_usual(list(level.values()))) for kind, level in levels.items()}
+    slow = {i for kind, level in levels.items() for i in level if level[i] < common[kind] - _TIED}
     fits: list[_Fit] = []
     for host in sorted(tests, key=lambda host: -promise(host) * sqrt(len(tests[host]))):
         if len(fits) >= _CANDIDATES or promise(host) <= -_FAR * _USUAL_NOISE:
             break
-        if fit := _fit(host, set(tests[host]), list(levels.values())):
+        own = set(tests[host])
+        if own & slow and (fit := _fit(host, own, [(levels[k], common[k]) for k in levels])):
             fits.append(fit)
     return fits
 
 
-def _fit(host: str, own: set[int], levels: list[dict[int, float]]) -> _Fit | None:
+def _fit(host: str, own: set[int], levels: list[tuple[dict[int, float], float]]) -> _Fit | None:
     shortfalls: dict[int, float] = {}
     peers, squares, freedom, explained = 0, 0.0, 0, 0.0
-    for level in levels:
+    for level, common in levels:
         if own.isdisjoint(level) or not (usual := _usual([level[i] for i in level.keys() - own])):
             continue
         mean = fmean(usual)
         shortfalls |= {index: mean - level[index] for index in own & level.keys()}
         squares += sum((at - mean) ** 2 for at in usual)
-        common = fmean(_usual(list(level.values())))
         explained += sum((at - common) ** 2 - (at - mean) ** 2 for at in level.values())
         peers, freedom = peers + len(usual), freedom + len(usual) - 1
     if not shortfalls:

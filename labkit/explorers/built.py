@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache, wraps
 from itertools import product
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 FILE = Path(__file__).with_name("built.json")
@@ -34,11 +35,10 @@ def built(*options: Iterable[Any]) -> Callable[[Function], Function]:
     return declare
 
 
-def for_the_browser() -> str:
-    """What belongs in `FILE`, for the explorers that have been imported."""
-    return json.dumps(
-        {_key(each, given): each(*given) for each, of in _declared for given in product(*of)}
-    )
+def for_the_browser(module: ModuleType) -> dict[str, Any]:
+    """What belongs in `FILE`, of the functions that an explorer's module defines or imports."""
+    own = [(each, of) for each, of in _declared if vars(module).get(each.__name__) is each]
+    return {_key(each, given): each(*given) for each, of in own for given in product(*of)}
 
 
 def _key(function: Callable[..., Any], given: tuple[Any, ...]) -> str:

@@ -131,7 +131,8 @@ class View:
     `seconds` is the time that answers the question, and `headline` gives the result in a few
     words (by default, that time). `explanation` says what limits it. `yaml` is the machine's
     file and `command` the command line that gives the same result, where there is one.
-    `idle` names the controls that do nothing in this setting; front ends grey them out.
+    `idle` names the controls that do nothing in this setting; front ends grey them out. The
+    view must be the same whatever they are set to.
     """
 
     panels: tuple[Panel, ...]
@@ -151,7 +152,8 @@ class Explorer:
 
     `view` gets every control's checked value by name. It must depend on nothing else, because
     its results are cached, and raises `InputError` for a combination that cannot be simulated.
-    `columns` names controls to set side by side, under the others.
+    `columns` names controls to set side by side, under the others. `is_slow` picks out the
+    settings that a browser would take about a second over. The site's build stores their replies.
     """
 
     name: str
@@ -160,6 +162,7 @@ class Explorer:
     view: Callable[[Values], View]
     tries: tuple[Try, ...] = ()
     columns: tuple[tuple[str, ...], ...] = ()
+    is_slow: Callable[[Values], bool] | None = None
 
     def __post_init__(self) -> None:
         if len({control.name for control in self.controls}) < len(self.controls):

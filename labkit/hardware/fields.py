@@ -44,7 +44,7 @@ _WANTED = {
 class Record(BaseModel):
     """A frozen mapping whose keys are read in any letter case."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -153,8 +153,8 @@ class Lowering:
 
     def _setup(self, gpu: Gpu) -> float:
         if isinstance(self.switch, NvSwitch):
-            staging = slicing.staging_seconds(self.choice, gpu, self.switch)
-            return self.switch.reduce_setup + self.on_sms * staging
+            staging = self.on_sms and slicing.staging_seconds(self.choice, gpu, self.switch)
+            return self.switch.reduce_setup + staging
         if not self.on_sms:
             return 0.0
         return gpu.sends_setup if self.choice.call.peer_channels else self.protocol.setup(gpu)

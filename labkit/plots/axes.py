@@ -99,7 +99,7 @@ def _values(panel: Panel, direction: Direction) -> Iterator[float]:
         else:
             columns = [] if isinstance(mark, Texts) else [getattr(mark, direction)]
         for column in columns:
-            yield from np.ravel(column).tolist()
+            yield from [column] if type(column) is float else np.ravel(column).tolist()
 
 
 def _multiple(largest: float, unit: str) -> tuple[float, str]:

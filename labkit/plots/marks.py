@@ -151,7 +151,7 @@ class Panel:
         return notebook.figure(self)
 
 
-_NUMPY, _SINGLE = (np.ndarray, np.generic), (str, int, float)
+_NUMPY, _SINGLE = (np.ndarray, np.generic), (str, int, float, bool)
 
 
 def hidden_axis(start: float, end: float) -> Axis:
@@ -161,8 +161,14 @@ def hidden_axis(start: float, end: float) -> Axis:
 
 def rows(mark: Mark) -> list[dict[str, Any]]:
     """A mark's rows as Python values, with each single value repeated down its column."""
-    plain = {k: v.tolist() if isinstance(v, _NUMPY) else v for k, v in vars(mark).items()}
-    columns = {k: v for k, v in plain.items() if not isinstance(v, _SINGLE)}
+    plain = dict(vars(mark))
+    columns = {
+        name: value.tolist() if isinstance(value, _NUMPY) else value
+        for name, value in plain.items()
+        if type(value) not in _SINGLE
+    }
+    for name in [name for name, value in columns.items() if isinstance(value, _SINGLE)]:
+        plain[name] = columns.pop(name)
     if not columns:
         return [plain]
     lengths = {name: len(column) for name, column in columns.items()}

@@ -4,6 +4,7 @@ Marks name a role, never a colour. Each role has a light and a dark value, and `
 ink that reads on it. The hues stay apart under the three kinds of colour blindness.
 """
 
+from functools import cache
 from typing import Literal
 
 from labkit.errors import unknown
@@ -80,6 +81,7 @@ def colour(role: str, theme: str = "light") -> str:
     return ROLES[role][theme == "dark"]
 
 
+@cache
 def variable(role: str) -> str:
     """A role as CSS: the page's `--lk-ROLE` if it has one, else the light colour."""
     return f"var(--lk-{role},{colour(role)})"

@@ -7,6 +7,7 @@ from `least` up to `most` pixels, at which it is shown.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -49,6 +50,7 @@ class Scene:
     bottom: int
 
 
+@lru_cache(maxsize=4096)
 def text_width(text: str, size: float, bold: bool = False) -> float:
     """About how many pixels a label takes; rather too many than too few.
 
@@ -77,11 +79,14 @@ def lay_out(panel: Panel) -> Scene:
     def of(kind: type) -> list[Row]:
         return [row for mark in marks if isinstance(mark, kind) for row in rows(mark)]
 
-    def placed(kind: type, *corners: str) -> Iterator[Row]:
-        for row in of(kind):
-            at = {name: (x if name[0] == "x" else y)(row[name]) for name in corners}
-            if all(map(math.isfinite, at.values())):
-                yield row | at
+    def placed(kind: type, *corners: str) -> list[Row]:
+        found = of(kind)
+        for name in corners:
+            place = x if name[0] == "x" else y
+            for row in found:
+                row[name] = place(row[name])
+            found = [row for row in found if math.isfinite(row[name])]
+        return found
 
     y_labels = [_clipped(label) for _, label in y.ticks]
     left, right = _margins(panel, x, y)
@@ -93,9 +98,9 @@ def lay_out(panel: Panel) -> Scene:
     return Scene(
         x=x,
         y=y,
-        rects=list(placed(Rects, "x0", "x1", "y0", "y1")),
+        rects=placed(Rects, "x0", "x1", "y0", "y1"),
         lines=[line for row in of(Lines) if (line := _line(row, x, y))["x"]],
-        points=list(placed(Points, "x", "y")),
+        points=placed(Points, "x", "y"),
         texts=[label for row in placed(Texts, "x", "y") for label in _fitted(row, x)],
         x_ticks=list(_x_ticks(x, y)),
         edge=[row for mark in edge for row in rows(mark) if row["text"]],

@@ -6,8 +6,10 @@ its size. Colours are the page's `--lk-ROLE` variables (`palette.declarations`),
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
+from itertools import groupby
+from operator import itemgetter
 
 from labkit.plots.heading import heading
 from labkit.plots.marks import Panel
@@ -18,18 +20,21 @@ _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
 _TURNS = {"up": 0, "right": 90, "down": 180, "left": 270}
 _WIDTH_STEP = 20
 _WIDEST_PAGE = 2000
+_HIDDEN_AT = {"from": "<", "below": ">="}
+_LOOK, _BAND = itemgetter("role", "opacity", "width", "outline"), itemgetter("y0", "y1", "rounded")
 
 
 def render(panel: Panel, live: bool = False) -> str:
     """The panel, with its title and legend. Hover text becomes the browser's own tooltips.
 
-    With `live`, it also has what the site's scripts need to play it, zoom it and change its parts.
+    With `live`, it also has what the site's scripts need to play it, zoom it and change its parts,
+    and leaves `label_rules` to the page: a new style sheet would make a browser restyle all of it.
     """
     scene = lay_out(panel)
     pen = _Pen(scene, panel.height, live)
     clock = _clock(panel, scene) if live else ""
     marks = [
-        *map(pen.rect, sorted(scene.rects, key=lambda row: row["rounded"])),
+        *pen.rects(),
         f'<svg viewBox="0 0 100 {panel.height}" preserveAspectRatio="none" fill="none">',
         *map(pen.line, scene.lines),
         "</svg>",
@@ -53,10 +58,11 @@ def render(panel: Panel, live: bool = False) -> str:
         *(pen.text(row, 100 * row["x"]) for row in scene.edge),
     ]
     data = _data(clock=clock, motion=panel.motion) if live else ""
+    rules = "" if live else f"<style>{''.join(sorted(pen.rules))}</style>"
     return (
         f'<div class="lk-panel tex2jax_ignore mathjax_ignore"{data}'
         ' style="width:100%;break-inside:avoid">'
-        f"{heading(panel, variable)}<style>{''.join(sorted(pen.rules))}</style>"
+        f"{heading(panel, variable)}{rules}"
         '<div style="container-type:inline-size;'
         f'padding:{scene.top}px {scene.right}px {scene.bottom}px {scene.left}px">'
         f'<svg role="img" aria-label="{escape(panel.alt)}" width="100%" height="{panel.height}" '
@@ -68,6 +74,16 @@ def render(panel: Panel, live: bool = False) -> str:
 def stack(panels: Sequence[Panel], live: bool = False) -> str:
     """Panels one above another. Those with the same quantity along x line up."""
     return "".join(render(panel, live) for panel in aligned(panels))
+
+
+def label_rules() -> str:
+    """The CSS that hides labels which do not fit, for all widths."""
+    limits = range(_WIDTH_STEP, _WIDEST_PAGE + 1, _WIDTH_STEP)
+    return "\n".join(_hiding(name, limit) for name in _HIDDEN_AT for limit in limits)
+
+
+def _hiding(name: str, limit: int) -> str:
+    return f"@container (width {_HIDDEN_AT[name]} {limit}px){{.lk-{name}-{limit}{{display:none}}}}"
 
 
 def _clock(panel: Panel, scene: Scene) -> str:
@@ -94,6 +110,7 @@ class _Pen:
         self.live = live
         self.height = height
         self.rules: set[str] = set()
+        self._bands: dict[tuple[float, float, bool], str] = {}
 
     def x(self, at: float) -> float:
         left, right = self.scene.x.span
@@ -107,14 +124,28 @@ class _Pen:
         ends = f'x1="{x0}%" y1="{y0}" x2="{x1}%" y2="{y1}"'
         return f'<line {ends} style="stroke:{variable("grid")}"/>'
 
-    def rect(self, row: Row) -> str:
-        left, right = sorted((self.x(row["x0"]), self.x(row["x1"])))
-        top, bottom = sorted((self.y(row["y0"]), self.y(row["y1"])))
-        style = f"fill:{variable(row['role'])};fill-opacity:{row['opacity']:.3g}"
-        if row["width"]:
-            style += f";stroke:{variable(row['outline'])};stroke-width:{row['width']:g}"
-        box = f'x="{left}%" y="{top}" width="{right - left:.3f}%" height="{bottom - top:.2f}"'
-        return self._element("rect", f'{box} rx="{4 * row["rounded"]:d}"', style, row)
+    def rects(self) -> Iterator[str]:
+        """A timeline has a thousand, so neighbours that look alike share one style."""
+        rects = sorted(self.scene.rects, key=itemgetter("rounded"))
+        for (role, opacity, width, outline), alike in groupby(rects, _LOOK):
+            style = f"fill:{variable(role)};fill-opacity:{opacity:.3g}"
+            style += f";stroke:{variable(outline)};stroke-width:{width:g}" * bool(width)
+            first, *others = alike
+            if others and not first["part"]:
+                yield f'<g style="{style}">{"".join(map(self._rect, (first, *others)))}</g>'
+            else:
+                yield from (self._rect(row, style) for row in (first, *others))
+
+    def _rect(self, row: Row, style: str = "") -> str:
+        left, right = self.x(row["x0"]), self.x(row["x1"])
+        box = f'x="{min(left, right)}%" width="{abs(right - left):.3f}%"'
+        return self._element("rect", box + self._band(*_BAND(row)), style, row)
+
+    def _band(self, y0: float, y1: float, rounded: bool) -> str:
+        if (band := (y0, y1, rounded)) not in self._bands:
+            top, bottom = sorted((self.y(y0), self.y(y1)))
+            self._bands[band] = f' y="{top}" height="{bottom - top:.2f}"' + ' rx="4"' * rounded
+        return self._bands[band]
 
     def line(self, row: Row) -> str:
         points = " ".join(
@@ -147,13 +178,11 @@ class _Pen:
         if least > _WIDEST_PAGE:
             return ""
         classes = []
-        for name, test, width in (("from", "<", least), ("below", ">=", most)):
+        for name, width in zip(_HIDDEN_AT, (least, most), strict=True):
             if 0 < width <= _WIDEST_PAGE:
                 limit = math.ceil(width / _WIDTH_STEP) * _WIDTH_STEP
                 classes.append(f"lk-{name}-{limit}")
-                self.rules.add(
-                    f"@container (width {test} {limit}px){{.{classes[-1]}{{display:none}}}}"
-                )
+                self.rules.add(_hiding(name, limit))
         return (
             f'<text class="{" ".join(classes)}" x="{x:g}%" y="{self.y(row["y"]) + row["dy"]:g}" '
             f'dx="{row["dx"]:g}" dy=".35em" text-anchor="{_ANCHORS[row["align"]]}"{self._of(row)} '
@@ -163,7 +192,8 @@ class _Pen:
 
     def _element(self, tag: str, shape: str, style: str, row: Row) -> str:
         tooltip = f"<title>{escape(row['hover'])}</title>" if row["hover"] else ""
-        return f'<{tag} {shape}{self._of(row)} style="{style}">{tooltip}</{tag}>'
+        styled = f' style="{style}"' if style else ""
+        return f"<{tag} {shape}{self._of(row)}{styled}>{tooltip}</{tag}>"
 
     def _of(self, row: Row) -> str:
         if not (self.live and (row.get("part") or row.get("links"))):

@@ -3,7 +3,7 @@
 import gc
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 
 from pyodide.ffi import can_run_sync, run_sync
 
@@ -29,11 +29,14 @@ class _Passing(logging.Handler):
         self._warn(record.getMessage())
 
 
-def prepare(name: str) -> None:
-    """Import what an explorer needs, and load the engine, while nobody is waiting."""
-    catalogue.find(name)
+def prepare(names: Iterable[str], is_idle: bool) -> None:
+    """Import what some explorers need. While nobody is waiting, load the engine too."""
+    for name in names:
+        catalogue.find(name)
     if not gc.isenabled():  # python.js turned it off: imports make much that lasts
-        labkit.simulate("workstation", "allreduce", 1024, "ring")
+        simulate = labkit.simulate
+        if is_idle:
+            simulate("workstation", "allreduce", 1024, "ring")
         gc.freeze()
         gc.enable()
 

@@ -92,7 +92,7 @@ export class Editor {
         const place = under(move);
         ghost.textContent = places.includes(place) ? `${name} → ${place}` : name;
         Object.assign(ghost.style, { left: `${x + 10}px`, top: `${y - 36}px` });
-        document.body.append(ghost);
+        if (!ghost.isConnected) document.body.prepend(ghost);
         light(places);
       });
       on("pointerup", (up) => {

@@ -9,6 +9,7 @@ import { CouldNotStart } from "./simulator.js";
 import { Stored } from "./stored.js";
 
 const TYPING_MS = 150;
+const FADE_MS = 250;
 const NOTICEABLE_MS = 400;
 const LIMIT = `${LONGEST_LINKED_TEXT.toLocaleString("en")} characters`;
 
@@ -65,6 +66,7 @@ export class Explorer {
     this.#kept = link.kept;
     this.#held = this.#defaultAxes;
     this.#controls.write(link.values);
+    this.#offer(false);
     // An address that could not be followed is left alone, so that a reload says so again.
     this.#update({ notice, saving: !notice });
   }
@@ -140,15 +142,17 @@ export class Explorer {
     this.#wanted.abort();
     const { signal } = (this.#wanted = new AbortController());
     const values = this.#controls.read();
+    // Asked for first, so that Python works while the page does the rest.
+    const answer = this.#reply(values, signal, delay);
     if (saving) this.#save();
     this.#root.dataset.state = "busy";
     this.#say({ notice, done: "" });
-    this.#offer(false);
     this.#forecast = "";
     const began = performance.now();
+    const fading = setTimeout(() => this.#root.dataset.state === "busy" && this.#offer(false), FADE_MS);
     const timer = setInterval(() => signal.aborted || this.#sayWhy(began), NOTICEABLE_MS);
-    if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
-    const reply = await this.#reply(values, signal);
+    const reply = await answer;
+    clearTimeout(fading);
     clearInterval(timer);
     if (signal.aborted) return;
     if (reply.pinned === null && this.#kept) {
@@ -158,9 +162,11 @@ export class Explorer {
     this.#show({ ...reply, notice: reply.notice || notice });
   }
 
-  async #reply(values, signal) {
+  async #reply(values, signal, delay) {
     const { name } = this.#declared;
-    const stored = !this.#kept && (await this.#stored.reply(values, signal));
+    if (delay) await new Promise((resolve) => setTimeout(resolve, delay));
+    const place = this.#kept ? -1 : this.#stored.find(values);
+    const stored = place >= 0 && (await this.#stored.reply(place, signal));
     if (stored) return stored;
     try {
       const request = { name, values, pinned: this.#kept, held: this.#held, live: true };
@@ -219,12 +225,14 @@ export class Explorer {
         this.#update();
       };
       if (!this.#editors.has(control)) this.#editors.set(control, new Editor(label, turn));
+      this.#root.classList.add("editable");
       this.#editors.get(control).attach(panels[panel], parts);
     }
   }
 
-  /** The machine and the command are those of the result, so they wait for it. */
+  /** A result that is not for the present settings fades, and so do its machine and command. */
   #offer(ready) {
+    this.#root.classList.toggle("stale", !ready);
     for (const action of ["yaml", "command"]) this.#button(action).disabled = !ready;
     this.#button("keep").textContent = this.#kept ? "Stop comparing" : "Keep to compare";
   }

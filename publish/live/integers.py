@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-_NARROW = np.dtype(np.int32)
+_NARROW, _MASK = np.dtype(np.int32), np.dtype(bool)
+_SEQUENCES = (list, tuple, range)
 _NUMPY = frozenset({np.ndarray, np.int32})
 
 
@@ -21,18 +22,22 @@ def wide(value: Any) -> Any:
 
 def operands(*given: Any) -> list[Any]:
     """Python's integers, and lists of them, as numpy takes them where it has 64 bits."""
-    taken = [wide(np.asarray(x)) if isinstance(x, list | tuple | range) else x for x in given]
-    if any(getattr(x, "dtype", bool) != np.dtype(bool) for x in taken):
-        return taken  # they will take this one's type
-    return [np.int64(x) if type(x) is int else x for x in taken]
+    taken, has_type = list(given), False
+    for at, value in enumerate(given):
+        if type(value) is not np.ndarray and isinstance(value, _SEQUENCES):
+            value = taken[at] = wide(np.asarray(value))
+        has_type = has_type or getattr(value, "dtype", _MASK) != _MASK
+    # Integers take the type of any operand that has one.
+    return taken if has_type else [np.int64(x) if type(x) is int else x for x in taken]
 
 
 def times(left: Any, right: Any) -> Any:
     """The product. `mask * 2**40` would be refused."""
     try:
-        return wide(left * right)
+        product = left * right
     except OverflowError:
         return np.multiply(*operands(left, right))
+    return wide(product) if type(product) in _NUMPY else product
 
 
 def _narrow_indices_of(ufunc: Any) -> None:

@@ -1,15 +1,10 @@
 // Brings a page to life. Its text and its figures are there without this.
 import { Explorer } from "./explorer.js";
 import { Player } from "./player.js";
-import { Simulator } from "./simulator.js";
+import { simulator } from "./start.js";
 import { showTips } from "./tips.js";
 
-const roots = [...document.querySelectorAll("[data-explorer]")];
-if (roots.length) {
-  const folders = document.querySelector("script[data-python]").dataset;
-  const simulator = new Simulator(folders, roots.map((root) => root.dataset.explorer));
-  for (const root of roots) new Explorer(root, simulator);
-}
+for (const root of document.querySelectorAll("[data-explorer]")) new Explorer(root, simulator);
 for (const figure of document.querySelectorAll("figure:has(.lk-panel)")) new Player(figure);
 showTips();
 

@@ -49,7 +49,9 @@ export class Player {
     this.#motions = all("[data-motion]").map((panel) => new Motion(panel));
     const timeline = this.#rulers.find((ruler) => ruler.plays);
     this.#end = Math.max(0, ...[...this.#rulers, ...this.#motions].map(({ end }) => end));
-    if (!(timeline || this.#motions.length) || !this.#end) return this.#bar.remove();
+    const plays = Boolean((timeline || this.#motions.length) && this.#end);
+    this.#figure.classList.toggle("lk-playable", plays);
+    if (!plays) return this.#bar.remove();
     if (!this.#bar.isConnected) {
       const drawing = this.#motions.at(-1)?.panel;
       const follows = ({ panel }) =>

@@ -1,4 +1,4 @@
-// The replies that the build stored: one for each Try, and for each single change of a control.
+// The replies that the build stored, as `publish.replies` chose them.
 
 export class Stored {
   #defaults;
@@ -6,19 +6,22 @@ export class Stored {
   #settings;
 
   constructor(defaults, { folder, settings }) {
-    this.#defaults = defaults;
+    this.#defaults = Object.entries(defaults);
     this.#folder = new URL(`../${folder}/`, import.meta.url);
     this.#settings = settings;
   }
 
-  /** The reply for these values, or null if Python must be asked. */
-  async reply(values, signal) {
-    const same = (changes) =>
-      Object.entries({ ...this.#defaults, ...changes }).every(([name, to]) => values[name] === to);
-    const index = this.#settings.findIndex(same);
-    if (index < 0) return null;
+  /** The place of the reply for these values, or -1. Controls that do nothing in it may differ. */
+  find(values) {
+    return this.#settings.findIndex(([changes, idle]) =>
+      this.#defaults.every(([name, to]) => idle.includes(name) || values[name] === (changes[name] ?? to)),
+    );
+  }
+
+  /** Null if Python must be asked after all. */
+  async reply(place, signal) {
     try {
-      const { body } = await fetch(new URL(`${index}.reply`, this.#folder), { signal });
+      const { body } = await fetch(new URL(`${place}.reply`, this.#folder), { signal });
       return await new Response(body.pipeThrough(new DecompressionStream("deflate"))).json();
     } catch {
       return null;

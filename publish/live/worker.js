@@ -63,7 +63,7 @@ function serve(port) {
     if (explorers) {
       const prepare = async () => {
         const { bridge } = await started;
-        for (const name of explorers) bridge.prepare(name);
+        bridge.prepare(explorers, !waiting.size);
         port.postMessage({ started: true });
       };
       queue = queue.then(prepare).catch((error) => port.postMessage({ failure: String(error) }));

@@ -1,4 +1,6 @@
+import json
 import sys
+from types import ModuleType
 
 import pytest
 
@@ -20,8 +22,10 @@ def test_a_browser_reads_what_the_build_computed_and_computes_nothing(undeclared
         asked.append((name, lanes))
         return {name: [lanes, lanes / 3], "a last one": []}
 
-    built.built(("a", "b"), (4, 16))(rates)
-    built.FILE.write_text(built.for_the_browser())
+    explorer = ModuleType("explorer")
+    explorer.rates = built.built(("a", "b"), (4, 16))(rates)
+    assert built.for_the_browser(ModuleType("another")) == {}
+    built.FILE.write_text(json.dumps(built.for_the_browser(explorer)))
     assert len(asked) == 4
     in_a_browser = built.built(("a", "b"), (4, 16))(rates)
     with monkeypatch.context() as patch:

@@ -76,6 +76,23 @@ def test_a_try_compares_with_the_defaults_and_its_command_gives_its_time(
         assert json.loads(capsys.readouterr().out)["seconds"] == reply["seconds"]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("name", catalogue.names())
+def test_idle_controls_change_nothing_so_one_stored_reply_serves_them_all(name):
+    first = {tuple(idle): at for at, (_, idle) in reversed([*enumerate(replies.index(name))])}
+    options, defaults = replies.options(name), catalogue.find(name).complete({})
+    for idle, at in first.items():
+        values = defaults | replies.settings(name)[at]
+        turned = {
+            c: next(o for o in options[c][::-1] if o != values[c]) for c in {*idle} & {*options}
+        }
+        if turned:
+            request = {"name": name, "held": replies.load(name, 0)["held"], "live": True}
+            live = json.loads(frame.frame_json(json.dumps(request | {"values": values | turned})))
+            del live["values"]
+            assert live == replies.load(name, at), turned
+
+
 def test_the_examples_in_the_guide_work():
     names = {}
     for example in re.findall(r"```python\n(.*?)```", GUIDE.read_text(encoding="utf-8"), re.DOTALL):

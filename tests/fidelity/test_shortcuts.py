@@ -7,7 +7,7 @@ import pytest
 import labkit
 from benchmarks import random_cases
 from labkit.fidelity import budget, notice, periods, timing, trains
-from labkit.fidelity.shortcuts import FOLDED, RATES, SKIPPED
+from labkit.fidelity.shortcuts import CONTENDING, FOLDED, RATES, SKIPPED, TRAINS
 
 SMALL = {"gpus": 2, "nic.count": 2}
 
@@ -68,11 +68,44 @@ def test_a_random_case_is_within_3_percent_of_packets_or_says_so(seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [5, 150, 653, 959, 1164])
+@pytest.mark.parametrize("seed", [5, 150, 653, 959, 1164, 2192, 2454])
 def test_cases_that_fool_a_short_sample_or_long_trains_are_right(seed):
     """In the first two, senders wait for timers. In the rest, two runs of long trains agree."""
     case = random_cases.case(seed)
     assert case.run().seconds == pytest.approx(case.run("packet").seconds, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(
+            91, id="more flows share a buffer than it holds trains", marks=pytest.mark.slow
+        ),
+        pytest.param(73, id="transfers are far shorter than a train"),
+        pytest.param(405, id="packets of two sizes share the credits of a long link"),
+    ],
+)
+def test_trains_get_the_buffers_that_their_packets_would(seed):
+    case = random_cases.case(seed)
+    assert case.run().seconds == pytest.approx(case.run("packet").seconds, rel=0.01)
+
+
+def test_a_run_says_when_its_trains_contended():
+    assert CONTENDING in run("host-staged", {}, "allreduce", "64MiB", "ring").shortcuts
+    assert run("workstation", {}, "broadcast", "64MiB", "ring").shortcuts == (TRAINS,)
+
+
+def test_a_notice_counts_repeats_and_is_given_again_only_when_far_outrun(caplog):
+    meter, second = budget.Meter("packet"), budget._EVENTS_A_SECOND
+    with caplog.at_level(logging.WARNING, "labkit.notice"):
+        with meter.repeated(4):
+            meter.spend(5 * second, "one")
+        meter.spend(20 * second, "two")
+        meter.spend(30 * second, "three")
+    assert caplog.messages == [
+        "This will take about 20 seconds: one.",
+        "This needs more checks, and will take another 30 seconds: three.",
+    ]
 
 
 def test_a_time_that_went_well_up_and_well_down_is_in_doubt():

@@ -110,11 +110,11 @@ class Shown:
         for first, second in product(stored[1:], [*typed, *stored[1:]]):
             both = {k: v for k, v in (first | second).items() if v != defaults[k]}
             if (
-                both not in stored
+                not replies.is_stored(replies.index(self.name), both)
                 and frame({"name": self.name, "values": both})["state"] == "ready"
             ):
                 return both
-        return stored[-1]  # an explorer with one control
+        return stored[-1]  # every setting is stored
 
     def move(self, control):
         """Move a control off its default with the keyboard, and give its new value."""

@@ -1,6 +1,7 @@
 """The book's explorers. Module `pinned_memory` holds `EXPLORER`, named `pinned-memory`."""
 
 import pkgutil
+from functools import cache
 from importlib import import_module
 
 from labkit.errors import unknown
@@ -9,7 +10,12 @@ from labkit.explorers.declaration import Explorer
 
 def names() -> list[str]:
     """The name of every explorer. None is imported."""
-    modules = (module.name for module in pkgutil.iter_modules(__path__))
+    return list(_names_in(*__path__))
+
+
+@cache
+def _names_in(*folders: str) -> list[str]:
+    modules = (module.name for module in pkgutil.iter_modules(folders))
     return sorted(name.replace("_", "-") for name in modules if not name.startswith("_"))
 
 

@@ -22,6 +22,11 @@ def view(values: Values) -> View:
     return run_view(run, idle=unused + absent)
 
 
+def _is_slow(values: Values) -> bool:
+    """Without P2P, NCCL's search for the server's rings is long at any size."""
+    return values["size"] == "1GiB" or (values["machine"] == "pcie-server" and not values["p2p"])
+
+
 EXPLORER = Explorer(
     name="allreduce",
     title="What decides how long an AllReduce takes?",
@@ -44,6 +49,7 @@ EXPLORER = Explorer(
         Toggle("acs", "ACS redirect", False, "Switches send peer traffic up to the root complex."),
     ),
     view=view,
+    is_slow=_is_slow,
     tries=(
         Try("GPUDirect", {"gdr": True}),
         Try("PCIe Gen5", {"gen": 5}),

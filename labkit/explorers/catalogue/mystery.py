@@ -1,19 +1,23 @@
 """A node with one hidden fault. The reader runs tests, guesses, and is then told."""
 
 import random
+from dataclasses import astuple
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import labkit
+from labkit.explorers.built import built
 from labkit.explorers.catalogue import _printouts
 from labkit.explorers.declaration import Choice, Explorer, Slider, Toggle, Try, Values, View
 from labkit.hardware.machine import Machine
 from labkit.plots.drawing import drawing
-from labkit.results.run import Run
+from labkit.plots.marks import Panel
+from labkit.results.run import LinkUse, Run
 from labkit.units import format_rate, format_time
 
 BUCKET = 256 * 2**20
 CASES = 16
+_CASES = tuple(range(1, CASES + 1))
 _PRESET, _DEVICES, _NVLINKS = "dgx-a100", 8, 12
 _UNSEEN = (".lanes", ".gen", ".rate")
 _MESSAGE = 8 * 2**20
@@ -100,16 +104,21 @@ def node(case: int | None) -> Machine:
     return labkit.load_machine(_PRESET).set(_knobs(case))
 
 
-@lru_cache(maxsize=8)
-def bucket(case: int | None, nodes: int) -> Run:
+def _nodes(case: int | None, nodes: int) -> Machine:
     """NCCL plans its rings without knowing that a link of the first node has come up short."""
     knobs = {
         f"node0.{knob}" if nodes > 1 and knob.endswith(_UNSEEN) else knob: value
         for knob, value in _knobs(case).items()
     }
-    return labkit.simulate(node(None).set({"nodes": nodes} | knobs), "allreduce", BUCKET, "ring")
+    return node(None).set({"nodes": nodes} | knobs)
 
 
+@lru_cache(maxsize=2 * (CASES + 1))
+def bucket(case: int | None, nodes: int) -> Run:
+    return labkit.simulate(_nodes(case, nodes), "allreduce", BUCKET, "ring")
+
+
+@built(_CASES, TESTS)
 def printout(case: int, test: str) -> str:
     """What a test prints."""
     machine, fault = node(case), hidden(case)[0]
@@ -137,16 +146,35 @@ def printout(case: int, test: str) -> str:
     return "\n".join(lines)
 
 
+@built((None, *_CASES))
+def _outcome(case: int | None) -> dict[str, Any]:
+    """What is shown of the bucket on two nodes."""
+    run = bucket(case, 2)
+    return {
+        "seconds": run.seconds,
+        "busbw": run.busbw,
+        "busbw alone": bucket(case, 1).busbw,
+        "explanation": run.explain(),
+        "links": [astuple(link) for link in run.links if link.node == 0],
+        "route": run.route,
+    }
+
+
+def _drawing(case: int | None) -> Panel:
+    outcome, whose = _outcome(case), "This node" if case else "A healthy node"
+    links = [LinkUse(*link) for link in outcome["links"]]
+    return drawing(_nodes(case, 2), links, outcome["route"], f"{whose}, during the bucket")
+
+
 def view(values: Values) -> View:
     case, revealed = values["case"], values["reveal"]
-    sick, well = bucket(case, 2), bucket(None, 2)
-    shown, whose = (sick, "This node") if revealed else (well, "A healthy node")
+    sick, well = _outcome(case), _outcome(None)
     guessed = FAULTS.get(values["guess"])
-    headline = f"Case {case}: on two nodes the bucket takes {format_time(sick.seconds)}, not "
-    headline += format_time(well.seconds)
+    headline = f"Case {case}: on two nodes the bucket takes {format_time(sick['seconds'])}, not "
+    headline += format_time(well["seconds"])
     explanation = (
-        f"A healthy node has a busbw of {format_rate(bucket(None, 1).busbw)} alone, and "
-        f"{format_rate(well.busbw)} with another. Choose tests until you can name the fault. "
+        f"A healthy node has a busbw of {format_rate(well['busbw alone'])} alone, and "
+        f"{format_rate(well['busbw'])} with another. Choose tests until you can name the fault. "
         "Then make your guess, and tick Reveal."
     )
     if revealed:
@@ -156,10 +184,10 @@ def view(values: Values) -> View:
         if fault == guessed:
             mark = "Right." if values["device"] == device or not fault.has_place else "Nearly."
         headline = f"{mark} {fault.story.format(device)}"
-        explanation = f"The test “{TESTS[fault.proof]}” proves it. {sick.explain()}"
+        explanation = f"The test “{TESTS[fault.proof]}” proves it. {sick['explanation']}"
     return View(
-        panels=(drawing(shown.machine, shown.links, shown.route, f"{whose}, during the bucket"),),
-        seconds=sick.seconds,
+        panels=(_drawing(case if revealed else None),),
+        seconds=sick["seconds"],
         explanation=explanation,
         headline=headline,
         idle=() if guessed and guessed.has_place else ("device",),
@@ -171,7 +199,7 @@ EXPLORER = Explorer(
     name="mystery",
     title="What is wrong with this node?",
     controls=(
-        Slider("case", "Case", tuple(range(1, CASES + 1)), 1, "Each hides one fault."),
+        Slider("case", "Case", _CASES, 1, "Each hides one fault."),
         Choice("test", "Test to run", TESTS, "two"),
         Choice(
             "guess",
