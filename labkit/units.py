@@ -87,7 +87,6 @@ def _time(value: object, what: str) -> float:
 _known_rate, _known_time = lru_cache(1024)(_rate), lru_cache(1024)(_time)
 
 
-@lru_cache(maxsize=1024)  # a timeline's bars have few sizes among them
 def format_size(size: float) -> str:
     """A size in binary units: `256 MiB`."""
     return _scaled(size, 1024, ["B", "KiB", "MiB", "GiB", "TiB"])

@@ -96,7 +96,7 @@ def _in_trains(program: Program, train: int, slots: Ints, spends: Ints) -> Ints:
 
 
 def _pacing(program: Program, pool_slots: Ints, spends: Ints) -> tuple[Ints, Ints]:
-    """The rate of a pool's packets in each round trip, if that is the tighter limit for any flow."""
+    """The rate of a pool's packets in each round trip, if that limits any of its flows."""
     slots = np.where(spends != NONE, pool_slots[spends], 0)
     flows, one_packet = program.flows, packet_ps(program)
     round_trip = one_packet + 2 * program.links.latency_ps[program.hops.link]

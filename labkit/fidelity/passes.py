@@ -245,8 +245,8 @@ class Passes:
 
     def _cramped_end_ps(self, train: int) -> int:
         cramped = replace(self._ideal, roomy=False)
-        slots = (assign_credits(program, train).slots for program in (cramped, self._ideal))
-        passes = self if np.array_equal(*slots) else Passes(cramped, self._meter)
+        few, usual = (assign_credits(program, train).slots for program in (cramped, self._ideal))
+        passes = self if np.array_equal(few, usual) else Passes(cramped, self._meter)
         return passes.at(Grain(train)).end_ps
 
 

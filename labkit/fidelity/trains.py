@@ -12,7 +12,15 @@ import numpy as np
 
 from labkit.engine.credits import packet_ps
 from labkit.engine.program import Ints, Program, Result
-from labkit.fidelity.budget import PATIENT, QUICK, SETTLED, Meter, likely_work, worth_another
+from labkit.fidelity.budget import (
+    PATIENT,
+    QUICK,
+    SETTLED,
+    UTMOST,
+    Meter,
+    likely_work,
+    worth_another,
+)
 
 # A link busy for less than _LIGHT of its time in use delays little. One that is busy for more than
 # _SATURATED of the whole run sets the time.
@@ -76,10 +84,13 @@ class Ladder(NamedTuple):
                 by_buffers = abs(self.cramped_end_ps(train) / self.end_ps(train) - 1) / 2
             doubt = max(abs(moves[-1]), by_buffers) if moves and not needed else 1.0
             shorter = self._shorter(train)
-            if wanders(late_moves) and shorter > 1 and self.work(shorter) > PATIENT:
-                return train, False  # only packets could settle it now
-            if not _is_worth_trying(doubt, moves, self.work(shorter)):
-                return train, doubt <= SETTLED and not wanders(late_moves)
+            settled = doubt <= SETTLED and not wanders(late_moves)
+            if shorter == 1:  # trains of two or three packets have little left to hide
+                most = QUICK if settled else UTMOST
+            else:  # only packets can settle a time that wanders
+                most = PATIENT if wanders(late_moves) else UTMOST
+            if self.work(shorter) > most or not _is_worth_trying(doubt, moves, self.work(shorter)):
+                return train, settled
             if doubt < 1:
                 meter.expect(likely_work(doubt, self.work(shorter)), _WHY)
             moves.append(self.end_ps(shorter) / self.end_ps(train) - 1)

@@ -190,7 +190,7 @@ class Run:
         if chosen and rack > 1 and len(set((chosen.router.node // rack).tolist())) > 1:
             said.append(
                 "Times across NVLink racks are in doubt: the one measurement, on twenty racks, took"
-                " over twice as long as labkit gives for NCCL's choice, and about what it gives a tree."
+                " over twice as long as labkit gives for NCCL's choice, and as long as its tree."
             )
         computes = any(getattr(each, "flops", 0) for each in self._request.workload or ())
         return tuple(filter(None, [idle_knobs(self.machine, computes), *said]))

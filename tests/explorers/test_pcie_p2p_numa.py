@@ -67,10 +67,11 @@ def test_one_copy_hides_most_of_the_cost_of_acs():
     assert 1.1 < shown("p2p-and-acs", "ACS, one copy").seconds / shown("p2p-and-acs").seconds < 1.4
 
 
-def test_a_bounce_uses_memory_and_is_about_as_slow_between_far_gpus():
+def test_a_bounce_uses_memory_and_is_faster_between_far_gpus():
     near, far = shown("p2p-and-acs", "Turn P2P off"), shown("p2p-and-acs", "No P2P, far apart")
     assert counted(near, "into and out of host memory") == 4 * S
-    assert far.seconds == pytest.approx(near.seconds, rel=0.1)
+    assert far.seconds < 0.9 * near.seconds
+    assert near.seconds == pytest.approx(34.0e-3, rel=0.02)  # as packets give; long trains say 27
 
 
 @pytest.mark.parametrize("path", p2p_and_acs.PEERS)

@@ -186,7 +186,7 @@ def test_best_is_the_fastest_on_a_congested_fabric_too(size):
 
 def test_run_too_large_to_refine_says_so(monkeypatch):
     assert "may be off" not in run_on("host-staged", size="64MiB").explain()
-    monkeypatch.setattr("labkit.fidelity.trains.worth_another", lambda doubt, work: False)
+    monkeypatch.setattr("labkit.fidelity.trains.UTMOST", 1000)
     assert "may be off" in run_on("host-staged", size="64MiB").explain()
 
 
