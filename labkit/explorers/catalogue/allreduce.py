@@ -24,7 +24,8 @@ def view(values: Values) -> View:
 
 def _is_slow(values: Values) -> bool:
     """Without P2P, NCCL's search for the server's rings is long at any size."""
-    return values["size"] == "1GiB" or (values["machine"] == "pcie-server" and not values["p2p"])
+    is_large = values["size"] == "1GiB" or (values["size"], values["gen"]) == ("256MiB", 6)
+    return is_large or (values["machine"] == "pcie-server" and not values["p2p"])
 
 
 EXPLORER = Explorer(
