@@ -68,7 +68,7 @@ class Passes:
         """The best answer that the resolution asks for."""
         grain, settled = self.verdict
         result = self.at(grain)
-        contends = TRAINS in result.shortcuts and not self.needs_frames and self.is_contested
+        contends = TRAINS in result.shortcuts and (self.needs_frames or self.is_contested)
         shortcuts = result.shortcuts + (CONTENDING,) * contends
         return replace(result, shortcuts=shortcuts, settled=settled)
 
