@@ -22,10 +22,18 @@ from publish.build import BUILD
 from publish.chromium import executable, explorers_by_page, settle
 from publish.server import Site, serve
 
-# Each page, and a link to it with two changes, so that no reply is stored.
+FIRST, FRONT = "book/chapters/01-one-allreduce.html", "book/index.html"
+# A first visit and the next page. With no link, a Try is pressed.
 VISITS = {
-    "first visit": ("book/chapters/01-one-allreduce.html", "?allreduce=v1~size:4MiB~gdr:on"),
-    "next page": ("book/index.html", "?allreduce=v1~size:16MiB~gdr:on"),
+    "a Try": (FIRST, FRONT),
+    "two changes, stored": (
+        f"{FIRST}?allreduce=v1~size:4MiB~gdr:on",
+        f"{FRONT}?allreduce=v1~size:16MiB~gdr:on",
+    ),
+    "two changes, simulated": (
+        "book/chapters/02-pcie-tree.html?pcie-tree=v1~gen:5~lanes:8",
+        "book/chapters/03-pinned-memory.html?pinned-memory=v1~size:4MiB~gen:5",
+    ),
 }
 MACHINES = ("host-staged", "pcie-server")  # 8 GPUs each
 MOST_LOADS, MEDIAN_CHANGE_MS, LONGEST_CHANGE_MS, LEAST_FRAMES, LEAST_SPEED = 3, 100, 1000, 30, 0.5
@@ -100,14 +108,14 @@ def new_reader(driver: Playwright) -> Iterator[Page]:
 def waits(driver: Playwright, site: Site) -> bool:
     """Times from asking for the page, as medians over new readers."""
     met = True
-    for what, is_stored in (("a Try", True), ("any other setting", False)):
-        taken: dict[str, list[list[float]]] = {visit: [] for visit in VISITS}
+    for what, addresses in VISITS.items():
+        taken: dict[str, list[list[float]]] = {"first visit": [], "next page": []}
         for _ in range(ROUNDS):
             with new_reader(driver) as page:
                 page.add_init_script(HURRY)
-                for visit, (path, link) in VISITS.items():
+                for visit, address in zip(taken, addresses, strict=True):
                     site.sent.clear()
-                    page.goto(site.url + path + ("" if is_stored else link))
+                    page.goto(site.url + address)
                     page.wait_for_function("window.shownAt")
                     taken[visit].append([*page.evaluate(TIMES), sum(n for _, n in site.sent)])
         for visit, rounds in taken.items():
@@ -116,7 +124,7 @@ def waits(driver: Playwright, site: Site) -> bool:
                 f"{what}, {visit}: page loaded at {load:.0f} ms, result at {shown:.0f} ms, "
                 f"{shown / load:.1f} loads; {size / 1e6:.2f} MB sent by then"
             )
-            met &= not is_stored or shown / load <= MOST_LOADS
+            met &= what != "a Try" or shown / load <= MOST_LOADS
     return met
 
 
@@ -170,7 +178,7 @@ def changes_and_playing(page: Page, site: Site, html: Path) -> bool:
 
 
 def loop_speed(page: Page, site: Site) -> bool:
-    page.goto(site.url + VISITS["first visit"][0])
+    page.goto(site.url + FIRST)
     page.evaluate(START_PYTHON)
     met = True
     for machine in MACHINES:

@@ -1,4 +1,4 @@
-"""The replies that a page shows without Python: to every Try, single change and slow setting."""
+"""The replies that a page shows without Python: to each Try, single change and slow setting."""
 
 import json
 import sys
@@ -95,9 +95,9 @@ def _wanted(name: str) -> Iterator[Json]:
     explorer, choices = catalogue.find(name), options(name)
     wanted: list[Json] = [{}, *(attempt["values"] for attempt in describe(name)["tries"])]
     wanted += [{control: value} for control, values in choices.items() for value in values]
-    if explorer.is_slow:
+    if explorer.stored:
         every = (dict(zip(choices, values, strict=True)) for values in product(*choices.values()))
-        wanted += filter(explorer.is_slow, every)
+        wanted += filter(explorer.stored, every)
     defaults = explorer.complete({})
     for values in map(explorer.complete, wanted):
         yield {key: value for key, value in values.items() if value != defaults[key]}

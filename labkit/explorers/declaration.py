@@ -152,8 +152,8 @@ class Explorer:
 
     `view` gets every control's checked value by name. It must depend on nothing else, because
     its results are cached, and raises `InputError` for a combination that cannot be simulated.
-    `columns` names controls to set side by side, under the others. `is_slow` picks out the
-    settings that a browser would take about a second over. The site's build stores their replies.
+    `columns` names controls to set side by side, under the others. `stored` picks out further
+    settings whose replies the site's build stores: those that a browser would take a second over.
     """
 
     name: str
@@ -162,7 +162,7 @@ class Explorer:
     view: Callable[[Values], View]
     tries: tuple[Try, ...] = ()
     columns: tuple[tuple[str, ...], ...] = ()
-    is_slow: Callable[[Values], bool] | None = None
+    stored: Callable[[Values], bool] | None = None
 
     def __post_init__(self) -> None:
         if len({control.name for control in self.controls}) < len(self.controls):

@@ -4,7 +4,7 @@ import { Player } from "./player.js";
 import { simulator } from "./start.js";
 import { showTips } from "./tips.js";
 
-for (const root of document.querySelectorAll("[data-explorer]")) new Explorer(root, simulator);
+for (const root of document.querySelectorAll("[data-explorer]")) new Explorer(root, simulator());
 for (const figure of document.querySelectorAll("figure:has(.lk-panel)")) new Player(figure);
 showTips();
 

@@ -1,5 +1,9 @@
-// Starts Python while the page is still loading.
+// The page's one simulator. A link's settings may need it, so it then starts while the page loads.
 import { Simulator } from "./simulator.js";
 
-const tag = document.querySelector("script[data-python]");
-export const simulator = tag && new Simulator(tag.dataset, tag.dataset.explorers.split(" "));
+const { dataset } = document.querySelector("script[data-python]") ?? {};
+let started;
+
+export const simulator = () => (started ??= new Simulator(dataset, dataset.explorers.split(" ")));
+
+if (dataset && location.search) simulator();

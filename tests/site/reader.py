@@ -101,16 +101,18 @@ class Shown:
 
     def two_changes(self):
         """A setting that has a result, and that only Python can give: no reply to it is stored."""
-        stored, defaults = replies.settings(self.name), self.declared["defaults"]
+        index, defaults = replies.index(self.name), self.declared["defaults"]
+        stored = [changes for changes, _ in index]
+        singles = [changes for changes in stored if len(changes) == 1]
         typed = [
             {c["name"]: c["default"] + "\n"}
             for c in self.declared["controls"]
             if c["kind"] == "text"
         ]
-        for first, second in product(stored[1:], [*typed, *stored[1:]]):
+        for first, second in product(singles, [*typed, *singles]):
             both = {k: v for k, v in (first | second).items() if v != defaults[k]}
             if (
-                not replies.is_stored(replies.index(self.name), both)
+                not replies.is_stored(index, both)
                 and frame({"name": self.name, "values": both})["state"] == "ready"
             ):
                 return both

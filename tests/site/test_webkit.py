@@ -33,7 +33,8 @@ def webkit(monkeypatch):
 
 @pytest.mark.slow
 def test_a_link_is_simulated_then_a_try_is_shown_and_played(webkit, book):
-    webkit.get(f"{book.url}{page_of('allreduce')}?allreduce=v1~size:4MiB~gdr:on")
+    # A comparison is never stored.
+    webkit.get(f"{book.url}{page_of('allreduce')}?allreduce=v1~size:4MiB~gdr:on~pin")
     root = webkit.find_element("css selector", "[data-explorer=allreduce]")
 
     def seconds():

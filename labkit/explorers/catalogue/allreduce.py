@@ -22,12 +22,6 @@ def view(values: Values) -> View:
     return run_view(run, idle=unused + absent)
 
 
-def _is_slow(values: Values) -> bool:
-    """Without P2P, NCCL's search for the server's rings is long at any size."""
-    is_large = values["size"] == "1GiB" or (values["size"], values["gen"]) == ("256MiB", 6)
-    return is_large or (values["machine"] == "pcie-server" and not values["p2p"])
-
-
 EXPLORER = Explorer(
     name="allreduce",
     title="What decides how long an AllReduce takes?",
@@ -50,7 +44,7 @@ EXPLORER = Explorer(
         Toggle("acs", "ACS redirect", False, "Switches send peer traffic up to the root complex."),
     ),
     view=view,
-    is_slow=_is_slow,
+    stored=lambda _: True,  # readers meet it first, before Python has started
     tries=(
         Try("GPUDirect", {"gdr": True}),
         Try("PCIe Gen5", {"gen": 5}),

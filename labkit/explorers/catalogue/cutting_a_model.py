@@ -59,7 +59,7 @@ EXPLORER = Explorer(
         ),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Slow NICs", {"nic": "100G"}),
         Try("Slow NICs, more tokens", {"nic": "100G", "tokens": 8192}),

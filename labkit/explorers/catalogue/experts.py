@@ -46,7 +46,7 @@ EXPLORER = Explorer(
         Slider("skew", "Skew", (0, 1, 2), 0, "How unevenly the tokens choose their experts."),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Forward through the server", {"dispatch": "forward"}),
         Try("One NVLink domain", {"servers": 1}),

@@ -150,7 +150,7 @@ EXPLORER = Explorer(
         Choice("link", "leaf0 to spine0", {1.0: "healthy", 0.5: "half rate", 0.0: "failed"}, 1.0),
     ),
     view=view,
-    is_slow=lambda values: values["routing"] != "ecmp" or values["wiring"] == "rail",
+    stored=lambda values: values["routing"] != "ecmp" or values["wiring"] == "rail",
     tries=(
         Try("Another hash", {"seed": 1}),
         Try("Adaptive routing", {"routing": "adaptive"}),

@@ -62,7 +62,7 @@ EXPLORER = Explorer(
         Slider("threads", "Threads", (1, 2, 4, 8, 16), 1, "Cores that may send; as many receive."),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("A 400 Gb/s NIC", {"nic": "400G"}),
         Try("Jumbo frames", {"mtu": 9000}),

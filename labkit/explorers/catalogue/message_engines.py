@@ -63,7 +63,7 @@ EXPLORER = Explorer(
         Slider("size", "AllReduce", sizes("64MiB", "256MiB", 2), "256MiB"),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Engines alone", {"engine": "message-engine"}),
         Try("Engines and NMC", _OFFLOADED),

@@ -104,7 +104,7 @@ EXPLORER = Explorer(
         ),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Two A100s", {"case": "a100-allreduce-2"}),
         Try("Two A100s, forced to Simple", {"case": "a100-allreduce-2", "protocol": "simple"}),

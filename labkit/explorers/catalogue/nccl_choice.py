@@ -146,7 +146,7 @@ EXPLORER = Explorer(
         ),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("The bucket", {"size": "256MiB"}),
         Try("Two nodes", {"machine": TWO_NODES, "size": "256KiB"}),

@@ -57,7 +57,7 @@ EXPLORER = Explorer(
         Slider("nic", "Each NIC", {f"{n}G": f"{n} Gb/s" for n in (200, 400, 800)}, "800G"),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Half the rate", {"rate": "1400GB/s"}),
         Try("Half the network's rate", {"rate": "500GB/s"}),

@@ -102,7 +102,7 @@ EXPLORER = Explorer(
         Toggle("acs", "ACS redirect", False, "Switches send peer traffic up to the root complex."),
     ),
     view=view,
-    is_slow=lambda values: values["p2p"] == "off",
+    stored=lambda values: values["p2p"] == "off",
     tries=(
         Try("Turn ACS on", {"acs": True}),
         Try("ACS, one copy", {"acs": True, "traffic": "alone"}),

@@ -109,7 +109,7 @@ EXPLORER = Explorer(
         Slider("nic", "NIC", {f"{n}G": f"{n} Gb/s" for n in (100, 200, 400)}, "200G"),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("The bucket", {"size": "256MiB"}),
         Try("1 MiB at 100 Gb/s", {"size": "1MiB", "nic": "100G"}),

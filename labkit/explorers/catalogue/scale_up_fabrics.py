@@ -106,7 +106,7 @@ EXPLORER = Explorer(
         Slider("size", "Size", SIZES, "1GiB"),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Only two GPUs", {"gpus": 2}),
         Try("Two nodes", {"gpus": 16}),

@@ -99,7 +99,7 @@ EXPLORER = Explorer(
         Choice("test", "Test to draw", TESTS, "two", "All four are run; this one is drawn."),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("The test that passes", {"test": "one"}),
         Try("ACS redirect", {"fault": "acs"}),

@@ -98,7 +98,7 @@ EXPLORER = Explorer(
         Toggle("nmc", "Near-memory compute", True, "It does the additions in place of SMs."),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Only what you can buy", {"package": False, "engines": False, "nmc": False}),
         Try("Skip to the built-in NIC", {"gdr": False, "gen5": False}),

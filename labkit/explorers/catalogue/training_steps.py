@@ -96,7 +96,7 @@ EXPLORER = Explorer(
         Slider("nic", "NIC", {f"{n}G": f"{n} Gb/s" for n in (200, 400, 800)}, "800G"),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Double the batch", {"batch": "double"}),
         Try("A well-placed card", {"design": "card"}),

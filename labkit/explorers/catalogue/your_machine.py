@@ -224,7 +224,7 @@ EXPLORER = Explorer(
         Choice("nodes", "Nodes", {1: "This one", 2: "Two like it"}, 1, "Joined by their NICs."),
     ),
     view=view,
-    is_slow=lambda _: True,
+    stored=lambda _: True,
     tries=(
         Try("Two such nodes", {"nodes": 2}),
         Try("A narrow link", {"text": f"{_pastes.MATRIX}\n{_pastes.gpu_report([16, 16, 8, 16])}"}),
