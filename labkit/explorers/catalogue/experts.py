@@ -7,12 +7,13 @@ from labkit.plots.jobs import loads, shares
 from labkit.simulation.experts import ExpertLayer
 from labkit.units import format_size, format_time
 
-_GPUS = 8
+_GPUS, _USUAL_NIC = 8, "400G"
 _WAYS = {"direct": "Direct, by NCCL", "forward": "Forwarded", "low-latency": "Low latency"}
 
 
 def layer(values: Values) -> ExpertLayer:
-    machine = servers(values["servers"], _GPUS // values["servers"], values["nic"])
+    nic = values["nic"] if values["servers"] > 1 else _USUAL_NIC
+    machine = servers(values["servers"], _GPUS // values["servers"], nic)
     figures = {name: values[name] for name in ("dispatch", "tokens", "skew")}
     return labkit.expert_layer(machine, "deepseek-v3", precision="fp8", **figures)
 
@@ -41,7 +42,7 @@ EXPLORER = Explorer(
         Slider(
             "servers", "The eight GPUs are in", {1: "1 server", 2: "2 servers", 4: "4 servers"}, 2
         ),
-        Slider("nic", "NIC", NIC_RATES, "400G", "Each GPU has one."),
+        Slider("nic", "NIC", NIC_RATES, _USUAL_NIC, "Each GPU has one."),
         Slider("tokens", "Tokens on a GPU", {n: f"{n:,}" for n in (4, 32, 256, 4096)}, 4096),
         Slider("skew", "Skew", (0, 1, 2), 0, "How unevenly the tokens choose their experts."),
     ),

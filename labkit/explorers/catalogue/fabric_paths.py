@@ -26,8 +26,15 @@ KNOBS = {
 _SPINES, _LEAVES, _NODES, _HALF = 0.3, 2.3, 3.8, 0.24
 
 
+def _idle(values: Values) -> tuple[str, ...]:
+    if values["wiring"] == "rail":
+        return "routing", "ratio", "seed", "link"
+    return () if values["routing"] == "ecmp" else ("seed",)
+
+
 def bucket(values: Values) -> Run:
-    machine, _ = turn(labkit.load_machine("ib-cluster").set(CLUSTER), KNOBS, values)
+    knobs = {control: knob for control, knob in KNOBS.items() if control not in _idle(values)}
+    machine, _ = turn(labkit.load_machine("ib-cluster").set(CLUSTER), knobs, values)
     return labkit.simulate(machine, "allreduce", "256MiB", algorithm="ring")
 
 
@@ -123,9 +130,7 @@ def _explain(run: Run) -> str:
 
 def view(values: Values) -> View:
     run = bucket(values)
-    unhashed = () if values["routing"] == "ecmp" else ("seed",)
-    on_rails = ("routing", "ratio", "seed", "link")
-    usual = run_view(run, idle=on_rails if values["wiring"] == "rail" else unhashed)
+    usual = run_view(run, _idle(values))
     return replace(usual, panels=(fabric(run), usual.panels[1]), explanation=_explain(run))
 
 

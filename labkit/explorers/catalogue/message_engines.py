@@ -22,7 +22,8 @@ _OFFLOADED = {"engine": "message-engine", "reducer": "nmc"}
 
 
 def view(values: Values) -> View:
-    machine = eight("mtia-300").set({knob: values[control] for control, knob in KNOBS.items()})
+    idle = ("engines",) if values["engine"] == "sm" else ()
+    machine = eight("mtia-300").set({k: values[c] for c, k in KNOBS.items() if c not in idle})
     shape = SHAPES[values["multiply"]]
     both = labkit.beside(machine, "allreduce", values["size"], "ring", shape=shape)
     lanes = timeline(both.run.timeline(), most_lanes=2)
@@ -33,7 +34,7 @@ def view(values: Values) -> View:
         headline=f"The multiply keeps {both.speed:.1%} of its rate;"
         f" the AllReduce takes {format_time(both.collective_seconds)}",
         yaml=machine.to_yaml(),
-        idle=("engines",) if values["engine"] == "sm" else (),
+        idle=idle,
     )
     return labelled(shown)
 

@@ -17,9 +17,10 @@ _RATES = (175, 350, 500, 700, 1000, 1400, 2800, 5600)
 
 
 def view(values: Values) -> View:
-    machine = eight("mtia-300").set({knob: values[control] for control, knob in KNOBS.items()})
+    idle = () if values["reducer"] == "nmc" else ("rate",)
+    machine = eight("mtia-300").set({k: values[c] for c, k in KNOBS.items() if c not in idle})
     run = labkit.simulate(machine, values["collective"], "256MiB", "ring")
-    shown = run_view(run, () if values["reducer"] == "nmc" else ("rate",))
+    shown = run_view(run, idle)
     return labelled(replace(shown, panels=(_loads(run), timeline(run.timeline(), most_lanes=3))))
 
 

@@ -30,7 +30,8 @@ def loads(machine: Machine, gpus: Sequence[int], far: Sequence[int]) -> Run:
 
 def view(values: Values) -> View:
     machine = labkit.load_machine(values["machine"])
-    if values["link"] != "built":
+    idle = ("link",) if values["buffers"] == "bound" else ()
+    if values["link"] != "built" and not idle:
         machine = machine.set({f"cpu{n}.link_rate": f"{values['link']}GB/s" for n in (0, 1)})
     run = loads(machine, LOADING[values["gpus"]], FAR[values["buffers"]])
     return View(
@@ -39,7 +40,7 @@ def view(values: Values) -> View:
         explanation=run.explain(),
         headline=f"{format_time(run.seconds)}, at {format_rate(run.algbw)} in all",
         yaml=machine.to_yaml(),
-        idle=("link",) if values["buffers"] == "bound" else (),
+        idle=idle,
     )
 
 

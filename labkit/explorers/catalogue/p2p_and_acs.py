@@ -38,11 +38,11 @@ def copies(machine: Machine, peer: str, traffic: str) -> Run:
 
 def view(values: Values) -> View:
     peer, wiring = PEERS[values["path"]]
-    knobs = {"pcie.p2p": _REACH[values["p2p"]], "pcie.acs": values["acs"]}
+    direct = values["path"] in ("PIX", "PXB") and values["p2p"] != "off"
+    knobs = {"pcie.p2p": _REACH[values["p2p"]], "pcie.acs": values["acs"] and direct}
     machine = labkit.load_machine("pcie-server").set(wiring | knobs)
     run = copies(machine, peer, values["traffic"])
     rate = format_rate(parse_size(SIZE) / run.seconds)
-    direct = values["path"] in ("PIX", "PXB") and values["p2p"] != "off"
     return View(
         panels=(run_drawing(run), _counters(run)),
         seconds=run.seconds,

@@ -25,7 +25,9 @@ _LANE_PIXELS = 26
 
 
 def view(values: Values) -> View:
-    machine = labkit.load_machine("pcie-server").set({k: values[c] for c, k in KNOBS.items()})
+    idle = ("tags",) if values["copy"] == "write" else ()
+    knobs = {knob: values[control] for control, knob in KNOBS.items() if control not in idle}
+    machine = labkit.load_machine("pcie-server").set(knobs)
     source, target = ENDS[values["copy"]]
     run = labkit.copy(machine, source, target, LONG_COPY)
     short = capture(machine, source, target, SHORT_COPY)
@@ -37,7 +39,7 @@ def view(values: Values) -> View:
         headline=f"{format_rate(run.algbw)} of a rated {format_rate(rating)}",
         yaml=machine.to_yaml(),
         command=run.command,
-        idle=("tags",) if values["copy"] == "write" else (),
+        idle=idle,
     )
 
 

@@ -23,9 +23,10 @@ def served(machine: str, tensor: int, batch: int, allreduce: str = "auto") -> In
 
 
 def view(values: Values) -> View:
-    name, asked = values["machine"], (values["batch"], values["allreduce"])
+    name, batch = values["machine"], values["batch"]
     tensor = min(values["tensor"], labkit.load_machine(name).ranks)
-    found, alone = served(name, tensor, *asked), served(name, 1, *asked)
+    alone = served(name, 1, batch)
+    found = served(name, tensor, batch, values["allreduce"]) if tensor > 1 else alone
     both = {"on 1 GPU": alone} | ({f"on {tensor} GPUs": found} if tensor > 1 else {})
     gain = f", {alone.token_seconds / found.token_seconds:.1f} times as fast as one GPU"
     return View(
