@@ -77,7 +77,18 @@ def _add_templates(app: Sphinx, config: Config) -> None:
     config.templates_path.insert(0, str(Path(__file__).parent / "templates" / "theme"))
 
 
+def _write_front_door(app: Sphinx, error: Exception | None) -> None:
+    """With no icon of its own, a browser would ask the host's root for one."""
+    if not error and app.config.root_doc != "index":
+        (Path(app.outdir) / "index.html").write_text(
+            '<!DOCTYPE html>\n<link rel="icon" href="_static/favicon.svg">\n'
+            f'<meta http-equiv="refresh" content="0; url={app.config.root_doc}.html">\n',
+            encoding="utf-8",
+        )
+
+
 def setup(app: Sphinx) -> None:
     app.config.html_favicon = str(STATIC / "favicon.svg")
     app.connect("config-inited", _add_templates)
     app.connect("builder-inited", _add_styles)
+    app.connect("build-finished", _write_front_door)
