@@ -64,7 +64,7 @@ class Fold:
         return extrapolate(self.growth.terms, known, self._count)
 
     def final(self) -> tuple[Plan, Result]:
-        counts = list(self._counts)
+        counts, top_count = list(self._counts), self._counts[-1]
         with self._meter.repeated(sum(counts) / counts[-1]):
             top = self._at(counts[-1]).final()
         if counts[-1] == self._count:
@@ -76,6 +76,8 @@ class Fold:
         while True:
             end_ps = max(rest_ps + self._carried_on(counts, timed), top.result.end_ps)
             doubt = abs((rest_ps + self._carried_on(counts[:-1], timed[:-1])) / end_ps - 1)
+            if counts[-1] == self._count:
+                return self._outcome(top, end_ps, more, self._is_typical(top_count))
             further, last = min(2 * counts[-1], self._count), timed[-1].result
             growing = self._steps(further) / self._steps(counts[-1])
             work = (last.events + OPERATION_EVENTS * len(last.cause)) * growing
@@ -85,7 +87,10 @@ class Fold:
                 is_sure = doubt <= budget.SETTLED and self._is_typical(counts[-1])
                 return self._outcome(top, end_ps, more, is_sure)
             self._meter.expect(budget.likely_work(doubt, work), _IRREGULAR)
-            if further == self._count:
+            # A pipeline's pace is better known from the few than from a glimpse of them all.
+            if further == self._count and not (
+                self.growth.pipeline and self._at(further).is_cut_short
+            ):
                 whole = self._at(further).final()
                 return self._outcome(whole, whole.end_ps, np.ones(len(whole.result.busy_ps)), True)
             counts.append(further)

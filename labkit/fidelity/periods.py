@@ -49,6 +49,11 @@ class Periods:
         """What it costs to build the first run."""
         return self._building(self._opening())
 
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the budget ends its first runs before any buffer can hold a sender back."""
+        return self._opening() < min(self.alone.buffered + 1, self._slices)
+
     def draft_ps(self) -> float:
         """Seldom much more than the final time."""
         kept = self._opening()
@@ -118,7 +123,8 @@ class Periods:
             work = 2 * (passes.work_at(grain) + self._building(kept))
             fits = 2 * kept * self.alone.operations <= budget.MOST_OPERATIONS
             if not (fits and budget.worth_another(doubt, work)):
-                settled = result.settled and doubt <= budget.SETTLED
+                # Until buffers fill, the pace can be steady and still too fast.
+                settled = result.settled and doubt <= budget.SETTLED and kept > self.alone.buffered
                 result = replace(result, shortcuts=(*result.shortcuts, SKIPPED), settled=settled)
                 return Timed(plan, result, grain, kept, self._slices, round(end_ps))
             self._meter.expect(budget.likely_work(doubt, work), _UNSTEADY)

@@ -90,6 +90,24 @@ def test_trains_get_the_buffers_that_their_packets_would(seed):
     assert case.run().seconds == pytest.approx(case.run("packet").seconds, rel=0.01)
 
 
+def test_a_pace_taken_before_any_buffer_filled_has_not_settled(monkeypatch):
+    monkeypatch.setattr(budget, "QUICK", 20_000)
+    asked = ("dgx-h100", {"nodes": 2}, "allreduce", "4GiB", "nvls-tree")
+    assert run(*asked).settled
+    monkeypatch.setattr(periods.Periods, "_first", lambda self: self.alone.buffered)
+    monkeypatch.setattr(budget, "worth_another", lambda doubt, work: False)
+    monkeypatch.setattr(budget, "SETTLED", 1)
+    assert not run(*asked).settled
+
+
+@pytest.mark.slow
+def test_a_tree_on_1024_gpus_keeps_the_pace_of_its_full_buffers():
+    """Its first eight slices give 6.2 ms. Four times the budget, with none skipped, gives this."""
+    assert run("dgx-h100", {"nodes": 128}, "allreduce", "1GiB").seconds == pytest.approx(
+        6.79e-3, rel=0.02
+    )
+
+
 def test_a_run_says_when_its_trains_contended():
     assert CONTENDING in run("host-staged", {}, "allreduce", "64MiB", "ring").shortcuts
     assert run("workstation", {}, "broadcast", "64MiB", "ring").shortcuts == (TRAINS,)
