@@ -20,8 +20,7 @@ MOST_OPERATIONS = 8_000_000
 # Building an operation, and its own events, cost as much as this many sends.
 OPERATION_EVENTS = 25
 # No shortcut is taken to save less than QUICK. The more an answer is in doubt, the more a further
-# try may cost. One that is still in doubt by over SETTLED says so. All other budgets are multiples
-# of these three.
+# try may cost. One that is still in doubt by over SETTLED says so.
 QUICK, PATIENT, UTMOST = 2_000_000, 15_000_000, 120_000_000
 STEADY, _DOUBTFUL, SETTLED = 0.005, 0.012, 0.02
 

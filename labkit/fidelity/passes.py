@@ -117,7 +117,7 @@ class Passes:
 
     @cached_property
     def draft(self) -> Result:
-        """With long trains. All flows have the same, so they share a link as packets would."""
+        """With long trains."""
         longest = _LONGEST_TRAIN_BYTES // int(self.program.flows.packet.max(initial=1))
         least = min(_LEAST_TRAINS * self._crossings, _MOST_DRAFT_EVENTS)
         events = max(least, min(_FAIR_TRAINS * self._crossings, QUICK // 4), _DRAFT_EVENTS)
